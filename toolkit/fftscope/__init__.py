@@ -1,0 +1,1 @@
+"""See where cuFFT's memory goes and why a plan fails."""

@@ -1,0 +1,1 @@
+"""Transforms, statuses, amounts, events and records. No CUDA and no plotting."""

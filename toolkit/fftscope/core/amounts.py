@@ -1,0 +1,146 @@
+"""Counts, shapes and amounts of memory, as people type and read them."""
+
+import operator
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import SupportsIndex
+
+from fftscope.core.errors import InputError
+
+KIB, MIB, GIB, TIB = 2**10, 2**20, 2**30, 2**40
+MAX_AMOUNT = 2**50
+MAX_TEXT_LENGTH = 100
+
+_WHOLE = r"[+-]?[0-9]+(?:_[0-9]+)*"
+_POWER = re.compile(rf"({_WHOLE})\s*\^\s*([0-9]+)")
+_SCIENTIFIC = re.compile(r"[+-]?[0-9]+(?:\.[0-9]+)?e\+?[0-9]{1,2}")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+")
+_AMOUNT = re.compile(r"(?P<number>.*?[0-9.])\s*(?P<unit>[a-z]*)")
+_UNITS = {"": 1, "b": 1, "byte": 1, "bytes": 1} | {
+    prefix + suffix: base**power
+    for power, prefix in enumerate("kmgt", start=1)
+    for suffix, base in (("", 1024), ("i", 1024), ("ib", 1024), ("b", 1000))
+}
+
+
+def _tidy(text: str, what: str) -> str:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"The {what} is over {MAX_TEXT_LENGTH} characters long; shorten it.")
+    if not text.strip():
+        raise InputError(f"The {what} is empty; give a value.")
+    return " ".join(text.lower().replace("**", "^").replace("−", "-").split())
+
+
+def _whole_number(text: str) -> int | None:
+    if re.fullmatch(_WHOLE, text):
+        return int(text)
+    if power := _POWER.fullmatch(text):
+        base = int(power[1])
+        # Any exponent past the cap is over every limit too, and 9^9999999 would take minutes.
+        magnitude: int = abs(base) ** min(int(power[2]), 64)
+        return -magnitude if base < 0 else magnitude
+    if _SCIENTIFIC.fullmatch(text) and Fraction(text).denominator == 1:
+        return int(Fraction(text))
+    return None
+
+
+def parse_count(value: object, what: str) -> int:
+    """Read a whole number such as 4096, "90_000", "90,000", "2^20" or "1e6"."""
+    if isinstance(value, str):
+        text = _tidy(value, what)
+        number = _whole_number(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
+        if number is not None:
+            return number
+    elif isinstance(value, SupportsIndex) and not isinstance(value, bool):
+        try:
+            return operator.index(value)
+        except TypeError:  # an array has __index__, and refuses unless it holds one integer
+            pass
+    raise InputError(f"The {what} must be a whole number, such as 4096 or 2^20, not {value!r}.")
+
+
+def parse_shape(value: object) -> tuple[int, ...]:
+    """Read a shape such as 4096, (64, 64), "4096x4096" or "2^20", slowest axis first."""
+    if isinstance(value, str):
+        return tuple(parse_count(part, "size") for part in _split_axes(value))
+    if isinstance(value, Iterable) and not isinstance(value, bytes | dict | set):
+        return tuple(parse_count(length, "size") for length in value)
+    return (parse_count(value, "size"),)
+
+
+def _split_axes(typed: str) -> list[str]:
+    text = _tidy(typed, "shape")
+    bracketed = text[0] + text[-1] in ("()", "[]")
+    if bracketed:
+        text = text[1:-1].strip().removesuffix(",")
+    # "(256,256)" is a tuple; "1,024" may be one length or two, and so may "(1,024)".
+    if re.search(r",0[0-9]" if bracketed else r"(?<![0-9])[0-9]{1,3},[0-9]{3}(?![0-9])", text):
+        raise InputError(
+            f"The shape {typed!r} is ambiguous: a comma may separate thousands or axes. "
+            "Write 1024 for one length, or 256x256 for two."
+        )
+    parts = [part.strip() for part in re.split(r"[x×*,]", text)]
+    if not all(parts):
+        raise InputError(f"Cannot read the shape {typed!r}. Write 4096, 4096x4096 or 256x256x256.")
+    return parts
+
+
+def parse_amount(value: object, what: str = "budget") -> int:
+    """Read bytes from 1024, "512MiB", "1.5 GB" or "2g". GB is 10^9; GiB and a bare g are 2^30."""
+    if isinstance(value, str):
+        amount = _amount_from_text(value, what)
+    elif isinstance(value, float) and abs(value) < float("inf"):
+        amount = int(value)
+    elif isinstance(value, SupportsIndex) and not isinstance(value, bool):
+        amount = parse_count(value, what)
+    else:
+        raise InputError(f"The {what} must be bytes, or text such as '512MiB', not {value!r}.")
+    if amount <= 0:
+        raise InputError(f"The {what} must be at least one byte, not {value!r}.")
+    if amount > MAX_AMOUNT:
+        raise InputError(f"The {what} is over {format_bytes(MAX_AMOUNT)}; check its unit.")
+    return amount
+
+
+def _amount_from_text(typed: str, what: str) -> int:
+    match = _AMOUNT.fullmatch(_tidy(typed, what))
+    if match and match["unit"] in _UNITS:
+        number, unit = match["number"], _UNITS[match["unit"]]
+        if unit == 1 and _GROUPED.fullmatch(number):
+            number = number.replace(",", "")
+        if "," in number:
+            raise InputError(
+                f"The {what} {typed!r} is ambiguous: a comma may be a decimal mark or separate "
+                "thousands. Write it like 1.5GB or 1500MB."
+            )
+        if (whole := _whole_number(number)) is not None:
+            return whole * unit
+        if re.fullmatch(r"[+-]?(?:[0-9]+\.[0-9]*|\.[0-9]+)", number):
+            if unit == 1 and Fraction(number).denominator != 1:
+                raise InputError(f"The {what} {typed!r} has no unit. Write it like {number}GiB.")
+            return int(Fraction(number) * unit)
+    raise InputError(f"Cannot read the {what} {typed!r}. Write it like 512MiB, 1.5GB or 2g.")
+
+
+def format_bytes(amount: float) -> str:
+    """Write an amount in binary units, to four significant digits."""
+    for unit, name in ((TIB, "TiB"), (GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
+        if abs(amount) >= unit:
+            scaled = amount / unit
+            return f"{scaled:,.0f} {name}" if abs(scaled) >= 1000 else f"{scaled:.4g} {name}"
+    return f"{amount:.0f} B"
+
+
+def format_seconds(seconds: float | None) -> str:
+    """Write a duration, or a dash where nothing was timed."""
+    if seconds is None:
+        return "–"
+    for unit, name in ((1.0, "s"), (1e-3, "ms")):
+        if seconds >= unit:
+            return f"{seconds / unit:,.2f} {name}"
+    return f"{seconds * 1e6:.0f} µs"
+
+
+def format_shape(shape: Iterable[int]) -> str:
+    return "×".join(map(str, shape))

@@ -1,0 +1,17 @@
+"""What fftscope raises. A refusal by cuFFT is a result, and never one of these."""
+
+
+class FftscopeError(Exception):
+    """Base of every error that fftscope raises. The message names the cause and the remedy."""
+
+
+class InputError(FftscopeError, ValueError):
+    """An argument that cannot be used."""
+
+
+class UnavailableError(FftscopeError):
+    """Something that the request needs is missing from this machine."""
+
+
+class RecordError(FftscopeError):
+    """A stored file that cannot be read or written."""

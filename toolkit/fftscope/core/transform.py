@@ -1,0 +1,156 @@
+"""What to transform, and how its data lies in memory."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fftscope.core.amounts import format_shape, parse_count, parse_shape
+from fftscope.core.errors import InputError
+from fftscope.core.primes import MAX_LENGTH
+
+KINDS = ("c2c", "r2c", "c2r")
+REAL_BYTES = {"half": 2, "single": 4, "double": 8}
+PRECISIONS = tuple(REAL_BYTES)
+MAX_RANK = 3
+MAX_POINTS = MAX_LENGTH
+FORWARD, INVERSE = -1, 1
+
+
+class PlanSpec(NamedTuple):
+    """What cuFFT's planner is told. Unchecked, so that a device can answer a mistake."""
+
+    shape: tuple[int, ...]
+    batch: int = 1
+    kind: str = "c2c"
+    precision: str = "single"
+
+    @property
+    def points(self) -> int:
+        return math.prod(self.shape) * self.batch
+
+
+class Layout(NamedTuple):
+    """One side of a transform in memory: `batch` rows of `shape`, densely packed but for padding."""
+
+    shape: tuple[int, ...]
+    batch: int
+    pitch: int  # elements from one line of the last axis to the next
+    is_complex: bool
+    precision: str
+
+    @property
+    def element_bytes(self) -> int:
+        return REAL_BYTES[self.precision] * (2 if self.is_complex else 1)
+
+    @property
+    def nbytes(self) -> int:
+        return self.batch * math.prod(self.shape[:-1]) * self.pitch * self.element_bytes
+
+
+def layouts(spec: PlanSpec, inplace: bool) -> tuple[Layout, Layout]:
+    """The input's and the output's layout. In place, real lines are padded to hold the spectrum."""
+    shape, batch, kind, precision = spec
+    if kind == "c2c":
+        both = Layout(shape, batch, shape[-1], True, precision)
+        return both, both
+    bins = shape[-1] // 2 + 1
+    real = Layout(shape, batch, 2 * bins if inplace else shape[-1], False, precision)
+    spectrum = Layout((*shape[:-1], bins), batch, bins, True, precision)
+    return (real, spectrum) if kind == "r2c" else (spectrum, real)
+
+
+def choose(value: object, choices: tuple[str, ...], what: str) -> str:
+    """The one of `choices` that `value` names, in any letter case."""
+    if isinstance(value, str) and (name := value.strip().lower()) in choices:
+        return name
+    raise InputError(f"Unknown {what} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+@dataclass(frozen=True, init=False)
+class Transform:
+    """A batch of contiguous FFTs. `shape` is the logical size, slowest axis first."""
+
+    shape: tuple[int, ...]
+    batch: int
+    kind: str
+    precision: str
+    inplace: bool
+
+    def __init__(
+        self,
+        shape: int | str | Iterable[int | str],
+        batch: int | str = 1,
+        kind: str = "c2c",
+        precision: str = "single",
+        inplace: bool = True,
+    ) -> None:
+        object.__setattr__(self, "shape", parse_shape(shape))
+        object.__setattr__(self, "batch", parse_count(batch, "batch"))
+        object.__setattr__(self, "kind", choose(kind, KINDS, "kind"))
+        object.__setattr__(self, "precision", choose(precision, PRECISIONS, "precision"))
+        object.__setattr__(self, "inplace", inplace)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Validate. Reading a record calls this without `__init__`."""
+        choose(self.kind, KINDS, "kind")
+        choose(self.precision, PRECISIONS, "precision")
+        if not isinstance(self.inplace, bool):
+            raise InputError(f"inplace must be True or False, not {self.inplace!r}.")
+        if not 1 <= self.rank <= MAX_RANK:
+            raise InputError(
+                f"cuFFT transforms 1, 2 or 3 axes, and this shape has rank {self.rank}. "
+                "Give an axis that is not transformed as the batch."
+            )
+        if min(self.shape) < 1:
+            raise InputError(f"Every size must be at least 1, not {min(self.shape)}.")
+        if self.batch < 1:
+            raise InputError(f"The batch must be at least 1, not {self.batch}.")
+        if self.spec.points > MAX_POINTS:
+            raise InputError(
+                "This transform is too large: size × batch is over 2^40 points, terabytes more "
+                "than any card holds. Check the size and the batch."
+            )
+        if self.precision == "half":
+            for length in self.shape:
+                if length & (length - 1):
+                    above = 1 << length.bit_length()
+                    raise InputError(
+                        f"Half precision needs every size to be a power of two, and {length} is "
+                        f"not (cuFFT answers CUFFT_NOT_SUPPORTED). Use {above // 2} or {above}, "
+                        "or single precision."
+                    )
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def spec(self) -> PlanSpec:
+        return PlanSpec(self.shape, self.batch, self.kind, self.precision)
+
+    @property
+    def direction(self) -> int:
+        return INVERSE if self.kind == "c2r" else FORWARD
+
+    @property
+    def layouts(self) -> tuple[Layout, Layout]:
+        return layouts(self.spec, self.inplace)
+
+    @property
+    def buffer_bytes(self) -> tuple[int, ...]:
+        """The size of each buffer: one in place; input and output out of place."""
+        source, target = self.layouts
+        return (source.nbytes,) if self.inplace else (source.nbytes, target.nbytes)
+
+    @property
+    def data_bytes(self) -> int:
+        return sum(self.buffer_bytes)
+
+    def __str__(self) -> str:
+        batch = f", batch {self.batch:,}" if self.batch > 1 else ""
+        placement = "in place" if self.inplace else "out of place"
+        return (
+            f"{format_shape(self.shape)} {self.kind.upper()}, {self.precision}, {placement}{batch}"
+        )
