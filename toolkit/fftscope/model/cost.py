@@ -1,12 +1,13 @@
 """What one plan costs, predicted without a GPU."""
 
+import math
 from typing import NamedTuple
 
-from fftscope.core import status
-from fftscope.core.amounts import KIB
-from fftscope.core.primes import has_large_prime, smooth_at_least
-from fftscope.core.transform import REAL_BYTES, PlanSpec
-from fftscope.model.pages import PAGE_BYTES, round_up
+from fftscope.core.transform import PlanSpec
+from fftscope.model.calibration import Calibration, shipped_calibration
+from fftscope.model.decomposition import decompose, planner_status
+from fftscope.model.tables import allocations, code_bytes, held_bytes
+from fftscope.model.work import packing_slack, work_bytes
 
 
 class PlanCost(NamedTuple):
@@ -20,14 +21,24 @@ class PlanCost(NamedTuple):
     plan_upper_bytes: int
 
 
-def plan_cost(spec: PlanSpec) -> PlanCost:
-    """Predict the plan for a valid `spec`."""
-    element = 2 * REAL_BYTES[spec.precision]
-    work = spec.points * element // (1 if spec.kind == "c2c" else 2) * (max(spec.shape) > 4096)
-    tables: list[int] = []
-    for length in filter(has_large_prime, spec.shape):
-        padded = smooth_at_least(2 * length - 1)
-        tables += [padded * element] * 2
-        work = max(work, 2 * padded * element * spec.points // length)
-    plan = PAGE_BYTES + round_up(sum(tables))
-    return PlanCost(status.SUCCESS, work, tuple(tables), 40 * KIB, plan, plan, 2 * work, 2 * plan)
+def plan_cost(spec: PlanSpec, calibration: Calibration | None = None) -> PlanCost:
+    """Predict the plan for a valid `spec`. A refused plan gets the figures it would have had."""
+    calibration = calibration or shipped_calibration()
+    plan = decompose(spec, calibration)
+    work = work_bytes(plan)
+    sizes = allocations(plan, calibration)
+    kept_bytes, most_bytes = held_bytes(sizes)
+    plan_bytes = calibration.plain_plan_bytes + kept_bytes
+
+    wary = decompose(spec, calibration, wary=True)
+    work_upper = (work if wary == plan else max(work, work_bytes(wary))) + packing_slack(wary)
+    return PlanCost(
+        status=planner_status(plan),
+        work_bytes=work,
+        allocations=sizes,
+        code_bytes=code_bytes(plan),
+        plan_bytes=plan_bytes,
+        planning_bytes=calibration.plain_plan_bytes + most_bytes,
+        work_upper_bytes=math.ceil(work_upper * calibration.work_margin),
+        plan_upper_bytes=plan_bytes + calibration.plan_margin_bytes,
+    )

@@ -1,0 +1,58 @@
+"""Plans measured on an H100 80 GB under cuFFT 12.0.0. docs/model.md describes the files."""
+
+import csv
+import lzma
+import zlib
+from functools import cache
+from pathlib import Path
+
+from fftscope.core.status import cufft_status
+from fftscope.model.calibration import Measurement
+
+_DIRECTORY = Path(__file__).parent
+_CUFFT_TYPES = {
+    "C2C": ("c2c", "single"),
+    "R2C": ("r2c", "single"),
+    "C2R": ("c2r", "single"),
+    "Z2Z": ("c2c", "double"),
+    "D2Z": ("r2c", "double"),
+    "Z2D": ("c2r", "double"),
+}
+
+
+@cache
+def _rows(pattern: str) -> list[dict[str, str]]:
+    rows: list[dict[str, str]] = []
+    for path in sorted(_DIRECTORY.glob(pattern)):
+        with lzma.open(path, "rt") as file:
+            rows += csv.DictReader(file)
+    return rows
+
+
+def _measurement(row: dict[str, str]) -> Measurement:
+    kind, precision = _CUFFT_TYPES.get(row["kind"]) or (row["kind"], row["precision"])
+    return Measurement(
+        shape=tuple(map(int, row["shape"].split("x"))),
+        batch=int(row["batch"]),
+        kind=kind,
+        precision=precision,
+        status=cufft_status(int(row["status"])),
+        work_bytes=int(row["work_bytes"]),
+        plan_bytes=int(row["plan_bytes"]),
+    )
+
+
+def _is_set_aside(row: dict[str, str]) -> bool:
+    plan = ",".join(row[column] for column in ("shape", "batch", "kind", "precision"))
+    return row["drawn"] == "1" and zlib.crc32(plan.encode()) % 5 == 0
+
+
+def survey(set_aside: bool | None = None) -> list[Measurement]:
+    """The surveyed plans: all, only a hash-chosen fifth of the random ones, or only the rest."""
+    rows = _rows("survey-*.csv.xz")
+    return [_measurement(row) for row in rows if set_aside in (None, _is_set_aside(row))]
+
+
+def held_out() -> list[Measurement]:
+    """Plans from a separate run, to which nothing is fitted."""
+    return [_measurement(row) for row in _rows("held-out-*.csv.xz")]

@@ -1,0 +1,53 @@
+"""The model's accuracy on plans it was not fitted to, and its speed.
+
+python -m benchmarks.model_accuracy
+"""
+
+import gc
+import random
+import time
+from statistics import median
+
+from benchmarks import data
+from benchmarks.calibrate import fit
+from fftscope.core.transform import PlanSpec
+from fftscope.model.accuracy import score
+from fftscope.model.calibration import Calibration, Measurement, shipped_calibration
+from fftscope.model.cost import plan_cost
+
+
+def report_accuracy(title: str, plans: list[Measurement], calibration: Calibration) -> None:
+    accuracy = score(plans, calibration)
+    assert accuracy is not None
+    print(
+        f"{title}: {accuracy.plans:,} plans of 16 MiB or more\n"
+        f"  peak within 5%     {accuracy.within_5_percent:.2%}\n"
+        f"  worst error        {accuracy.worst_error:.0%}\n"
+        f"  upper bound holds  {accuracy.upper_holds:.2%}\n"
+        f"  median slack       {accuracy.median_slack:.2%}\n"
+        f"  wrong statuses     {accuracy.wrong_statuses}"
+    )
+
+
+def report_speed(specs: list[PlanSpec]) -> None:
+    """Time each plan once, so that no answer comes whole from a cache."""
+    plan_cost(PlanSpec((7001,)))  # loads the calibration and the smooth lengths
+    random.Random(0).shuffle(specs)
+    micros = []
+    gc.disable()  # as timeit does: a collection costs whichever call it lands in
+    for spec in specs:
+        start = time.thread_time_ns()
+        plan_cost(spec)
+        micros.append((time.thread_time_ns() - start) / 1000)
+    gc.enable()
+    print(f"One prediction: median {median(micros):.0f} µs, slowest {max(micros):.0f} µs of CPU")
+
+
+if __name__ == "__main__":
+    report_speed([plan.spec for plan in data.held_out()])
+    report_accuracy("Separate run, shipped calibration", data.held_out(), shipped_calibration())
+    report_accuracy(
+        "A fifth of the survey's random plans, calibrated on the rest",
+        data.survey(set_aside=True),
+        fit(data.survey(set_aside=False)),
+    )

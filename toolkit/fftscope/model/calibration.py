@@ -1,0 +1,114 @@
+"""The tables that fit the model's rules to one card and one cuFFT version."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from fftscope.core.errors import InputError
+from fftscope.core.transform import PlanSpec
+
+SHIPPED_PATH = Path(__file__).with_name("calibration.json")
+MAX_WORK_MARGIN = 16
+
+# The last axis of a complex transform; any earlier axis; the last axis of a real transform.
+Role = Literal["contiguous", "strided", "real"]
+ROLES: tuple[Role, ...] = ("contiguous", "strided", "real")
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What the planner answered for one plan, with auto-allocation off."""
+
+    shape: tuple[int, ...]
+    batch: int
+    kind: str
+    precision: str
+    status: str
+    work_bytes: int
+    plan_bytes: int
+
+    @property
+    def spec(self) -> PlanSpec:
+        return PlanSpec(self.shape, self.batch, self.kind, self.precision)
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """The lengths that one kernel transforms whole."""
+
+    measured: frozenset[int] = frozenset()
+    presumed: frozenset[int] = frozenset()  # never measured, but lengths like them have a kernel
+
+    def __contains__(self, length: int) -> bool:
+        return length in self.measured or length in self.presumed
+
+
+@dataclass(frozen=True)
+class PrecisionTables:
+    """The kernels that cuFFT has in one precision."""
+
+    contiguous: Kernels
+    strided: Kernels
+    real: Kernels
+    longest_fused: int  # the longest length with a large prime that is padded inside one kernel
+
+    def __post_init__(self) -> None:
+        if self.longest_fused < 0:
+            raise InputError(f"longest_fused cannot be negative, and is {self.longest_fused}.")
+
+    def kernels(self, role: Role) -> Kernels:
+        kernels: Kernels = getattr(self, role)
+        return kernels
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What the rules need to know of one card under one cuFFT version."""
+
+    card: str
+    compute_capability: str  # such as "9.0"
+    cufft_version: int  # as cufftGetVersion gives it: 12000 is 12.0.0
+    half: PrecisionTables
+    single: PrecisionTables
+    double: PrecisionTables
+    fused_paddings: tuple[int, ...]  # the lengths that a fused kernel pads to, rising
+    plain_plan_bytes: int  # what a plan without tables takes
+    plan_margin_bytes: int  # added to a plan's upper bound
+    work_margin: float  # multiplies a work area's upper bound
+
+    def __post_init__(self) -> None:
+        paddings = self.fused_paddings
+        if not paddings or paddings[0] < 1 or list(paddings) != sorted(paddings):
+            raise InputError("fused_paddings must be positive lengths in rising order.")
+        if min(self.plain_plan_bytes, self.plan_margin_bytes) < 0:
+            raise InputError("plain_plan_bytes and plan_margin_bytes cannot be negative.")
+        if not 1 <= self.work_margin <= MAX_WORK_MARGIN:
+            raise InputError(
+                f"work_margin must be from 1 to {MAX_WORK_MARGIN}, not {self.work_margin}."
+            )
+
+    def tables(self, precision: str) -> PrecisionTables:
+        tables: PrecisionTables = getattr(self, precision)
+        return tables
+
+    def with_tables(self, precision: str, tables: PrecisionTables) -> "Calibration":
+        change: dict[str, Any] = {precision: tables}
+        return replace(self, **change)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self, order="deterministic")
+
+    @classmethod
+    def from_json(cls, text: bytes | str) -> "Calibration":
+        try:
+            return msgspec.json.decode(text, type=cls)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise InputError(f"This is not a usable calibration: {error}") from error
+
+
+@cache
+def shipped_calibration() -> Calibration:
+    return Calibration.from_json(SHIPPED_PATH.read_bytes())

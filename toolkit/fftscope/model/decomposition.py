@@ -1,0 +1,115 @@
+"""How cuFFT splits a whole transform into work on each axis."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+from fftscope.core import status
+from fftscope.core.primes import prime_factors
+from fftscope.core.transform import PlanSpec
+from fftscope.model.axes import Axis, Method, has_one_radix, needs_padding, padded_axis
+from fftscope.model.calibration import Calibration, Role
+
+# From this many points on, only complex kernels of a single radix are used.
+INDEX_LIMIT = 2**31
+# A kernel this long gives each line a whole multiprocessor, and is used only with lines for all.
+LONG_KERNEL = 32768
+LONG_KERNEL_LINES = 132
+LONG_KERNEL_SURE_LINES = 143  # the fewest at which one was seen
+# In half precision, some batches with a prime factor above this get a second buffer.
+_HALF_BATCH_PRIME = 13
+
+
+class Packing(Enum):
+    """How real data reaches complex kernels."""
+
+    NONE = "none"  # complex data, or a real kernel for the last axis
+    HALVED = "halved"  # an even line is read as half as many complex points
+    PAIRED = "paired"  # two transforms of the batch are read as one complex transform
+
+
+class Decomposition(NamedTuple):
+    spec: PlanSpec
+    outer: tuple[Axis, ...]  # slowest first, without those of length 1
+    last: Axis  # after packing
+    packing: Packing
+    second_buffer: bool  # whether packed data goes through two buffers
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return (*self.outer, self.last)
+
+    @property
+    def last_lines(self) -> int:
+        """How many lines the last axis transforms, after packing."""
+        batch = self.spec.batch
+        if self.packing is Packing.PAIRED:
+            batch = (batch + 1) // 2
+        return batch * math.prod([axis.length for axis in self.outer])
+
+
+def split_shape(spec: PlanSpec) -> tuple[list[int], int]:
+    """The outer lengths and the last, leaving out the axes of length 1 that change nothing."""
+    lengths = [length for length in spec.shape if length > 1]
+    if not lengths or (spec.kind != "c2c" and spec.shape[-1] == 1):
+        return lengths, 1
+    return lengths[:-1], lengths[-1]
+
+
+def decompose(spec: PlanSpec, calibration: Calibration, wary: bool = False) -> Decomposition:
+    """Choose as the planner does. If `wary`, settle every doubt the costly way."""
+    outer_lengths, length = split_shape(spec)
+    tables = calibration.tables(spec.precision)
+    points = spec.points
+    lines = points // length
+
+    def has_kernel(length: int, role: Role) -> bool:
+        kernels = tables.kernels(role)
+        if length > 1 and length not in (kernels.measured if wary else kernels):
+            return False
+        if points >= INDEX_LIMIT and (wary or role == "real" or not has_one_radix(length)):
+            return length == 1
+        enough_lines = LONG_KERNEL_SURE_LINES if wary else LONG_KERNEL_LINES
+        return role == "strided" or length < LONG_KERNEL or lines >= enough_lines
+
+    def plan_axis(length: int, role: Role) -> Axis:
+        if needs_padding(length):
+            return padded_axis(length, spec.precision, calibration)
+        return Axis(length, Method.KERNEL if has_kernel(length, role) else Method.PASSES)
+
+    outer = tuple([plan_axis(length, "strided") for length in outer_lengths])
+    if spec.kind == "c2c":
+        return Decomposition(spec, outer, plan_axis(length, "contiguous"), Packing.NONE, False)
+    if has_kernel(length, "real"):
+        return Decomposition(spec, outer, Axis(length, Method.KERNEL), Packing.NONE, False)
+    if length % 2:
+        return Decomposition(spec, outer, plan_axis(length, "contiguous"), Packing.PAIRED, True)
+    second_buffer = (
+        _is_awkward(length, tables.longest_fused)
+        or _is_awkward(spec.batch, tables.longest_fused)
+        or (wary and spec.precision == "half" and _has_odd_half_batch(spec.batch))
+    )
+    last = plan_axis(length // 2, "contiguous")
+    return Decomposition(spec, outer, last, Packing.HALVED, second_buffer)
+
+
+def planner_status(plan: Decomposition) -> str:
+    """What the planner answers, given enough memory."""
+    if plan.last_lines * plan.last.length < INDEX_LIMIT:
+        return status.SUCCESS
+    methods = {axis.method for axis in plan.axes}
+    one_kernel = not plan.outer and plan.last.method is Method.KERNEL
+    if Method.FUSED in methods or (plan.spec.precision == "half" and not one_kernel):
+        return status.INVALID_SIZE
+    if any(axis.method is Method.PADDED and axis.length >= INDEX_LIMIT for axis in plan.axes):
+        return status.INVALID_PLAN
+    return status.SUCCESS
+
+
+def _is_awkward(count: int, longest_fused: int) -> bool:
+    """Whether `count`, as a length, would be padded in memory. cuFFT asks this of the batch too."""
+    return count > longest_fused and needs_padding(count)
+
+
+def _has_odd_half_batch(batch: int) -> bool:
+    return needs_padding(batch) or max(prime_factors(batch), default=1) > _HALF_BATCH_PRIME

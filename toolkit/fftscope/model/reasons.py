@@ -1,0 +1,94 @@
+"""Why a plan costs what it does, in plain sentences."""
+
+from fftscope.core import status
+from fftscope.core.primes import LARGEST_KERNEL_PRIME, prime_factors
+from fftscope.core.transform import PlanSpec
+from fftscope.model.axes import Axis, Method
+from fftscope.model.calibration import Calibration, shipped_calibration
+from fftscope.model.decomposition import (
+    INDEX_LIMIT,
+    LONG_KERNEL_LINES,
+    Decomposition,
+    Packing,
+    decompose,
+    planner_status,
+)
+from fftscope.model.work import work_bytes
+
+# Trial division of a longer length would be felt in a live plot.
+_LONGEST_FACTORED = 2**28
+
+
+def reasons(spec: PlanSpec, calibration: Calibration | None = None) -> list[str]:
+    """A few short sentences, from the same decomposition as `plan_cost`'s figures."""
+    calibration = calibration or shipped_calibration()
+    plan = decompose(spec, calibration)
+    work = work_bytes(plan)
+    sentences = [*_refusal(plan), *_packing(plan)]
+    sentences += [_padding(axis) for axis in plan.axes if axis.padded_length]
+    methods = {axis.method for axis in plan.axes}
+    if Method.PADDED in methods:
+        sentences.append("The work area holds two padded copies of the data.")
+    elif Method.PASSES in methods:
+        sentences.append(_passes(plan, calibration))
+    elif not work:
+        sentences.append("Every axis fits in one kernel, so no work area is needed.")
+    if work_bytes(decompose(spec, calibration, wary=True)) > 1.25 * work:
+        sentences.append("No plan quite like this was measured, so it may need a larger work area.")
+    return list(dict.fromkeys(sentences))
+
+
+def _refusal(plan: Decomposition) -> list[str]:
+    answer = planner_status(plan)
+    if answer == status.SUCCESS:
+        return []
+    if answer == status.INVALID_PLAN:
+        limit = "pad a length of 2^31 or more"
+    elif plan.spec.precision == "half":
+        limit = "take 2^31 complex points or more in half precision"
+    else:
+        limit = "pad inside a kernel when there are 2^31 complex points or more"
+    return [f"cuFFT refuses this plan with {answer}: it cannot {limit}."]
+
+
+def _packing(plan: Decomposition) -> list[str]:
+    if plan.packing is Packing.NONE:
+        return []
+    length = plan.spec.shape[-1]
+    if plan.packing is Packing.PAIRED:
+        alone = " A batch of 1 pays for a pair." if plan.spec.batch == 1 else ""
+        return [
+            f"The odd length {length:,} gets no real kernel, so cuFFT packs real transforms in "
+            f"pairs into complex ones, in the work area.{alone}"
+        ]
+    buffers = "two copies" if plan.second_buffer else "a copy"
+    return [
+        f"Length {length:,} gets no real kernel, so cuFFT transforms it as "
+        f"{plan.last.length:,} complex points, through {buffers} of the data."
+    ]
+
+
+def _padding(axis: Axis) -> str:
+    if axis.length > _LONGEST_FACTORED:
+        cause = f"has a prime factor above {LARGEST_KERNEL_PRIME}"
+    else:
+        prime = prime_factors(axis.length)[-1]
+        cause = "is prime" if prime == axis.length else f"has the large prime factor {prime:,}"
+    return (
+        f"{axis.length:,} {cause}, so cuFFT pads it to {axis.padded_length:,} "
+        "and keeps tables of that length."
+    )
+
+
+def _passes(plan: Decomposition, calibration: Calibration) -> str:
+    axis = next(axis for axis in reversed(plan.axes) if axis.method is Method.PASSES)
+    tables = calibration.tables(plan.spec.precision)
+    is_last = axis is plan.last
+    if axis.length in (tables.contiguous if is_last else tables.strided):
+        huge = plan.spec.points >= INDEX_LIMIT
+        needs = "under 2^31 points" if huge else f"{LONG_KERNEL_LINES} lines or more"
+        cause = f"The kernel for length {axis.length:,} is used only with {needs}"
+    else:
+        where = "" if is_last else " on an outer axis"
+        cause = f"No single kernel covers length {axis.length:,}{where}"
+    return f"{cause}, so cuFFT makes several passes through a copy of the data."
