@@ -15,3 +15,11 @@ class UnavailableError(FftscopeError):
 
 class RecordError(FftscopeError):
     """A stored file that cannot be read or written."""
+
+
+class CancelledError(FftscopeError):
+    """The caller cancelled a job. Everything that the job held has been released."""
+
+
+class WorkerLostError(FftscopeError):
+    """The worker process crashed or hung. The next job starts a new one."""

@@ -154,3 +154,11 @@ class Transform:
         return (
             f"{format_shape(self.shape)} {self.kind.upper()}, {self.precision}, {placement}{batch}"
         )
+
+
+TransformLike = Transform | int | str | Iterable[int | str]
+
+
+def as_transform(value: TransformLike) -> Transform:
+    """A bare shape stands for the default transform of that shape."""
+    return value if isinstance(value, Transform) else Transform(value)

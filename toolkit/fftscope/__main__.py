@@ -1,0 +1,3 @@
+from fftscope.cli import main
+
+main()

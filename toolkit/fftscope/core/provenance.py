@@ -1,0 +1,27 @@
+"""Where a figure came from."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from fftscope.core.version import __version__
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    backend: str
+    index: int
+    name: str
+    source: str
+    total_bytes: int
+    free_bytes: int | None
+    cufft_version: str
+    compute_capability: str | None = None
+    driver_version: str | None = None
+    cuda_version: str | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    device: DeviceInfo
+    fftscope_version: str = __version__
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))

@@ -1,0 +1,110 @@
+"""Results as plain, versioned JSON files."""
+
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import msgspec
+
+from fftscope.core.amounts import MIB, format_bytes
+from fftscope.core.errors import RecordError
+
+FORMAT = "fftscope"
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 256 * MIB
+
+StrPath = str | os.PathLike[str]
+Stored = TypeVar("Stored", bound="Record")
+
+
+class Record:
+    """Base of every result: a dataclass whose attributes are its JSON keys."""
+
+    record_kind: ClassVar[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values, as `--json` prints it."""
+        envelope = {"format": FORMAT, "version": FORMAT_VERSION, "record": self.record_kind}
+        return envelope | dict(msgspec.json.decode(msgspec.json.encode(self)))
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> Path:
+        """Write the result to `path`, whole or not at all."""
+        return write_atomically(path, self.to_json() + "\n", overwrite=overwrite)
+
+    def _repr_html_(self) -> str:
+        from fftscope.views.html import render
+
+        return render(self)
+
+
+def check_writable(path: StrPath, *, overwrite: bool) -> Path:
+    """Refuse a bad destination, which lets a caller do so before it starts a long job."""
+    target = Path(path).expanduser()
+    try:
+        if target.is_dir():
+            raise RecordError(f"{target} is a folder. Give a file name.")
+        if target.exists() and not overwrite:
+            raise RecordError(f"{target} already exists. Choose another name, or overwrite it.")
+        if not target.parent.is_dir():
+            raise RecordError(f"Cannot write {target}: the folder {target.parent} does not exist.")
+    except OSError as error:
+        raise RecordError(f"Cannot write {target}: {error.strerror}.") from error
+    return target
+
+
+def write_atomically(path: StrPath, text: str, *, overwrite: bool) -> Path:
+    target = check_writable(path, overwrite=overwrite)
+    draft = target.with_name(f".fftscope-{secrets.token_hex(8)}.tmp")
+    try:
+        try:
+            with draft.open("x", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RecordError(f"Cannot write {target}: {error.strerror}.") from error
+    return target
+
+
+def read_record(path: StrPath, kinds: Mapping[str, type[Stored]]) -> Stored:
+    """Read a file that holds one of `kinds`, checking the type of every field."""
+    content = _read_json(Path(path).expanduser())
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise RecordError(f"{path} is JSON, but fftscope did not write it.")
+    version, kind = content.get("version"), content.get("record")
+    if type(version) is not int or version < 1 or not isinstance(kind, str):
+        raise RecordError(f"{path} is damaged: it has no valid 'version' and 'record'.")
+    if version > FORMAT_VERSION:
+        raise RecordError(
+            f"{path} has format version {version}, and this fftscope reads up to "
+            f"{FORMAT_VERSION}. Upgrade fftscope."
+        )
+    if kind not in kinds:
+        raise RecordError(f"{path} holds a {kind!r} record; expected one of: {', '.join(kinds)}.")
+    try:
+        return msgspec.convert(content, kinds[kind])
+    except msgspec.ValidationError as error:
+        raise RecordError(f"{path} is damaged: {error}") from error
+
+
+def _read_json(path: Path) -> object:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise RecordError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(raw) > MAX_FILE_BYTES:
+        raise RecordError(f"{path} is over {format_bytes(MAX_FILE_BYTES)}, so it is no record.")
+    try:
+        return json.loads(raw)  # given bytes, it also reads a byte-order mark and UTF-16
+    except (ValueError, RecursionError) as error:
+        raise RecordError(f"{path} is damaged, or is not JSON: {error}.") from error

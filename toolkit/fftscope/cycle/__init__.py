@@ -1,0 +1,1 @@
+"""The plan-and-execute cycle, and the check of its output."""

@@ -1,0 +1,69 @@
+"""`fftscope.run`: the cycle, in the worker."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from fftscope.core.amounts import parse_amount, parse_count
+from fftscope.core.errors import InputError, WorkerLostError
+from fftscope.core.transform import TransformLike, as_transform, choose
+from fftscope.cycle.diagnosis import lost_worker
+from fftscope.cycle.result import RunResult
+from fftscope.cycle.steps import WORK_AREAS, RunRequest, run_cycle
+from fftscope.devices.budget import ENFORCEMENTS
+from fftscope.devices.protocol import Device
+from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS, Control
+from fftscope.worker.serve import Link
+from fftscope.worker.targets import choose_target, run_job
+
+
+def run(
+    transform: TransformLike,
+    budget: int | str | None = None,
+    *,
+    backend: str = "auto",
+    device: int | str = 0,
+    work_area: str = "auto",
+    enforce: str | None = None,
+    seed: int = 0,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    progress: Callable[[str], None] | None = None,
+    cancel: threading.Event | None = None,
+) -> RunResult:
+    """Plan and execute `transform`, check its output, and record memory at each step.
+
+    `budget` is the device memory free for it: by default what is free now, or 8 GiB when
+    emulated. A failure, a crash, or a step longer than `timeout` seconds is a result with
+    `ok` false. `progress` gets each step's name. Setting `cancel` raises `CancelledError`.
+    """
+    request = RunRequest(
+        as_transform(transform),
+        None if budget is None else parse_amount(budget),
+        choose(work_area, WORK_AREAS, "work area"),
+        None if enforce is None else choose(enforce, ENFORCEMENTS, "enforcement"),
+        parse_count(seed, "seed"),
+    )
+    if not 0 <= request.seed < 2**63:
+        raise InputError("The seed must be from 0 to 2^63 - 1.")
+    announced: list[tuple[str, RunResult]] = []
+
+    def follow(message: tuple[str, RunResult]) -> None:
+        announced[:] = [message]
+        if progress:
+            progress(message[0])
+
+    control = Control(follow, cancel, timeout)
+    target = choose_target(backend, device, request.budget, control)
+    try:
+        result = run_job(target, _cycle_job, request, control=control)
+    except WorkerLostError as error:
+        if not announced:
+            raise
+        step, so_far = announced[0]
+        failure = so_far.failure or lost_worker(step, str(error))
+        result = replace(so_far, failed_step=failure.step, failure=failure)
+    return replace(result, notes=(*target.notes, *result.notes))
+
+
+def _cycle_job(device: Device, link: Link, request: RunRequest) -> RunResult:
+    return run_cycle(device, request, lambda step, so_far: link.send((step, so_far)))

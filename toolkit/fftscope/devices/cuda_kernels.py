@@ -1,0 +1,91 @@
+"""Launches kernels.cu."""
+
+import math
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from fftscope.core.status import CUDA_SUCCESS
+from fftscope.core.transform import MAX_RANK, REAL_BYTES, Layout
+from fftscope.devices.protocol import Difference
+from fftscope.devices.signal import Signal
+
+_THREADS, _MAX_BLOCKS = 256, 2048
+_STALL_CYCLES = 2_000_000  # about a millisecond
+_SIGNAL = np.dtype(
+    [("extent", "i8", 3), ("length", "i8", 3), ("fields", "i8", 8), ("seed", "u8"), ("gains", "f8", 2)]
+)
+
+
+def _describe(layout: Layout, signal: Signal | None = None) -> Any:
+    """The `Signal` struct. Kernels that only address memory need no more than the layout."""
+    signal = signal or Signal(layout, layout.shape, False, False, 0.0, 0.0, 0, False)
+    absent = (1,) * (MAX_RANK - len(layout.shape))
+    fields = (
+        *(layout.batch, layout.shape[-1], layout.pitch, REAL_BYTES[layout.precision]),
+        *(layout.is_complex, signal.is_spectrum, signal.is_real, signal.equal_rows),
+    )
+    gains = (signal.wave_gain, signal.spike_gain)
+    values = (layout.shape + absent, signal.shape + absent, fields, signal.seed, gains)
+    return np.array([values], _SIGNAL)
+
+
+def _blocks(layout: Layout) -> int:
+    return min(_MAX_BLOCKS, math.ceil(layout.batch * math.prod(layout.shape) / _THREADS))
+
+
+class CudaKernels:
+    def __init__(self, cupy: Any, status_of: Callable[[Callable[[], object]], str]) -> None:
+        self._runtime = cupy.cuda.runtime
+        self._status_of = status_of
+        source = files(__package__).joinpath("kernels.cu").read_text(encoding="utf-8")
+        self._module = cupy.RawModule(code=source)
+        # Fetching each function loads it now, before any memory is counted.
+        names = ("fill", "compare", "multiply_conjugate", "stall")
+        self._functions = {name: self._module.get_function(name) for name in names}
+        self._partials = self._module.get_global("partials")
+
+    def fill(self, pointer: int, signal: Signal) -> str:
+        described = _describe(signal.layout, signal)
+        return self._run("fill", signal.layout, np.uint64(pointer), described)
+
+    def poison(self, pointer: int, nbytes: int) -> str:
+        return self._status_of(lambda: self._runtime.memset(pointer, 0xFF, nbytes))
+
+    def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]:
+        return self._compare(pointer, signal.layout, signal)
+
+    def compare_rows(self, pointer: int, layout: Layout) -> tuple[str, Difference]:
+        return self._compare(pointer, layout, None)
+
+    def multiply_conjugate(self, target: int, other: int, layout: Layout, scale: float) -> str:
+        pointers = np.uint64(target), np.uint64(other)
+        return self._run(
+            "multiply_conjugate", layout, *pointers, _describe(layout), np.float64(scale)
+        )
+
+    def stall(self) -> None:
+        """Keep the GPU busy while the host queues timed work, so launch delay is not timed."""
+        self._functions["stall"]((1,), (1,), (np.int64(_STALL_CYCLES),))
+
+    def _run(self, name: str, layout: Layout, *arguments: object) -> str:
+        def launch() -> None:
+            self._functions[name]((_blocks(layout),), (_THREADS,), arguments)
+            self._runtime.deviceSynchronize()
+
+        return self._status_of(launch)
+
+    def _compare(
+        self, pointer: int, layout: Layout, signal: Signal | None
+    ) -> tuple[str, Difference]:
+        arguments = np.uint64(pointer), _describe(layout, signal), np.int64(signal is None)
+        partials = np.full((_blocks(layout), 3), np.nan)
+        status = self._run("compare", layout, *arguments)
+        if status == CUDA_SUCCESS:
+            copy = self._partials.copy_to_host
+            status = self._status_of(lambda: copy(partials.ctypes.data, partials.nbytes))
+        error, energy = partials[:, :2].sum(axis=0).tolist()
+        worst = math.inf if math.isnan(error) else math.sqrt(partials[:, 2].max())
+        return status, Difference(error, energy, worst)

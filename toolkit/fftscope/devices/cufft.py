@@ -1,0 +1,175 @@
+"""The real device: cuFFT's C API and plain cudaMalloc, with no pool, plan cache or retry."""
+
+import math
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fftscope.core import status
+from fftscope.core.errors import InputError, UnavailableError
+from fftscope.core.events import MEASURED
+from fftscope.core.provenance import DeviceInfo
+from fftscope.core.transform import KINDS, PlanSpec
+from fftscope.devices.cuda_kernels import CudaKernels
+from fftscope.devices.cuda_stack import CudaStack, first_line, format_cuda_version, load_cuda
+from fftscope.devices.nvml import NvmlCard
+from fftscope.devices.protocol import MemoryReading
+
+# cudaDataType values, real and complex.
+_DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
+
+
+def list_cards() -> list[DeviceInfo]:
+    """Every visible card. This creates no context, so it takes no device memory."""
+    stack = load_cuda()
+    return [_describe_card(stack, index)[0] for index in range(stack.device_count)]
+
+
+def _describe_card(stack: CudaStack, index: int) -> tuple[DeviceInfo, NvmlCard]:
+    runtime = stack.cupy.cuda.runtime
+    properties = runtime.getDeviceProperties(index)
+    # CuPy reads the UUID as a C string: it may be cut short at a zero byte, or run on.
+    raw_uuid = properties["uuid"][:16].ljust(16, b"\0")
+    nvml = NvmlCard(f"GPU-{uuid.UUID(bytes=raw_uuid)}", runtime.deviceGetPCIBusId(index))
+    version = stack.cufft.get_version()
+    info = DeviceInfo(
+        backend="cufft",
+        index=index,
+        name=properties["name"].decode(errors="replace"),
+        source=MEASURED,
+        total_bytes=properties["totalGlobalMem"],
+        free_bytes=nvml.free_bytes(),
+        cufft_version=f"{version // 1000}.{version % 1000 // 100}.{version % 100}",
+        compute_capability=f"{properties['major']}.{properties['minor']}",
+        driver_version=nvml.driver_version,
+        cuda_version=format_cuda_version(runtime.runtimeGetVersion()),
+    )
+    return info, nvml
+
+
+class CufftDevice:
+    def __init__(self, index: int) -> None:
+        stack = load_cuda()
+        if not 0 <= index < stack.device_count:
+            known = ", ".join(map(str, range(stack.device_count)))
+            raise InputError(f"There is no device {index}. The visible devices are: {known}.")
+        self._cupy, self._cufft = stack.cupy, stack.cufft
+        self._runtime = stack.cupy.cuda.runtime
+        self.info, self._nvml = _describe_card(stack, index)
+        self._last_free_bytes = 0
+        try:
+            self._runtime.setDevice(index)
+            self._runtime.free(0)  # creates the context
+            self._start, self._stop = self._cupy.cuda.Event(), self._cupy.cuda.Event()
+            self.kernels = CudaKernels(self._cupy, self._cuda)
+        except Exception as error:
+            raise UnavailableError(
+                f"Cannot start CUDA on device {index}, {self.info.name} ({first_line(error)}). "
+                "If it is out of memory, nvidia-smi shows who holds the card."
+            ) from error
+        # The first plan in a process loads kernels that stay. Budgets count from after that.
+        _, handle = self.create()
+        self.make_plan(handle, PlanSpec((64,)))
+        self.destroy(handle)
+
+    def malloc(self, nbytes: int) -> tuple[str, int]:
+        answer, pointer = self._cuda_value(lambda: self._runtime.malloc(nbytes % 2**64))
+        return answer, pointer or 0
+
+    def free(self, pointer: int) -> str:
+        return self._cuda(lambda: self._runtime.free(pointer))
+
+    def upload(self, pointer: int, values: NDArray[Any]) -> str:
+        packed = np.ascontiguousarray(values)
+        return self._copy(pointer, packed.ctypes.data, packed.nbytes, "memcpyHostToDevice")
+
+    def download(self, pointer: int, count: int, dtype: DTypeLike) -> tuple[str, NDArray[Any]]:
+        values = np.empty(count, dtype)
+        answer = self._copy(values.ctypes.data, pointer, values.nbytes, "memcpyDeviceToHost")
+        return answer, values if status.succeeded(answer) else values[:0]
+
+    def view(self, pointer: int, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+        cuda = self._cupy.cuda
+        nbytes = math.prod(shape) * np.dtype(dtype).itemsize
+        memory = cuda.UnownedMemory(pointer, nbytes, None, self.info.index)
+        return self._cupy.ndarray(shape, dtype, cuda.MemoryPointer(memory, 0))
+
+    def create(self) -> tuple[str, int]:
+        return self._call(self._cufft.create)
+
+    def set_auto_allocation(self, handle: int, enabled: bool) -> str:
+        return self._call(self._cufft.set_auto_allocation, handle, int(enabled))[0]
+
+    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
+        if spec.kind not in KINDS or spec.precision not in _DATA_TYPES:
+            return status.INVALID_TYPE, 0
+        real, complex_ = _DATA_TYPES[spec.precision]
+        source = (0, 1, 0, real if spec.kind == "r2c" else complex_)  # no embedding: contiguous
+        target = (0, 1, 0, real if spec.kind == "c2r" else complex_)
+        lengths = list(spec.shape)
+        return self._call(
+            self._cufft.xt_make_plan_many,
+            *(handle, len(lengths), lengths, *source, *target, spec.batch, complex_),
+        )
+
+    def set_work_area(self, handle: int, pointer: int) -> str:
+        return self._call(self._cufft.set_work_area, handle, pointer)[0]
+
+    def execute(self, handle: int, source: int, target: int, direction: int) -> str:
+        return self._call(self._cufft.xt_exec, handle, source, target, direction)[0]
+
+    def destroy(self, handle: int) -> str:
+        return self._call(self._cufft.destroy, handle)[0]
+
+    def synchronize(self) -> str:
+        return self._cuda(self._runtime.deviceSynchronize)
+
+    def clock(self) -> float | None:
+        return time.perf_counter()
+
+    def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
+        self._cuda(self.kernels.stall)
+        self._cuda(self._start.record)
+        answer = launch()
+        self._cuda(self._stop.record)
+        finished = self.synchronize()
+        for outcome in (answer, finished):
+            if not status.succeeded(outcome):
+                return outcome, None
+        return answer, self._cupy.cuda.get_elapsed_time(self._start, self._stop) / 1000
+
+    def memory(self) -> MemoryReading:
+        # A poisoned context cannot be read, and can neither take nor release memory.
+        if reading := self._cuda_value(self._runtime.memGetInfo)[1]:
+            self._last_free_bytes = reading[0]
+        nvml = self._nvml
+        return MemoryReading(self._last_free_bytes, nvml.used_bytes(), nvml.process_bytes())
+
+    def why_shared(self) -> str | None:
+        return self._nvml.why_shared()
+
+    def why_not_computed(self, spec: PlanSpec) -> str | None:
+        return None
+
+    def _call(self, function: Callable[..., int | None], *arguments: object) -> tuple[str, int]:
+        try:
+            return status.SUCCESS, function(*arguments) or 0
+        except self._cufft.cuFFTError as error:
+            return status.cufft_status(int(error.status)), 0
+
+    def _copy(self, target: int, source: int, nbytes: int, way: str) -> str:
+        kind = getattr(self._runtime, way)
+        return self._cuda(lambda: self._runtime.memcpy(target, source, nbytes, kind))
+
+    def _cuda(self, call: Callable[[], object]) -> str:
+        return self._cuda_value(call)[0]
+
+    def _cuda_value(self, call: Callable[[], Any]) -> tuple[str, Any]:
+        try:
+            return status.CUDA_SUCCESS, call()
+        except (self._runtime.CUDARuntimeError, self._cupy.cuda.driver.CUDADriverError) as error:
+            return str(error).partition(":")[0], None  # CuPy writes "name: description"

@@ -1,0 +1,239 @@
+"""A device for machines with no GPU: SciPy's FFTs, the model's memory and cuFFT's statuses."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from numpy.typing import DTypeLike, NDArray
+
+from fftscope.core import status
+from fftscope.core.events import MODELLED
+from fftscope.core.primes import has_large_prime
+from fftscope.core.provenance import DeviceInfo
+from fftscope.core.transform import (
+    FORWARD,
+    INVERSE,
+    KINDS,
+    MAX_RANK,
+    PRECISIONS,
+    REAL_BYTES,
+    Layout,
+    PlanSpec,
+    layouts,
+)
+from fftscope.devices.host_arrays import arrange, read, write
+from fftscope.devices.host_kernels import HostKernels
+from fftscope.devices.host_memory import HostMemory
+from fftscope.devices.protocol import MemoryReading
+from fftscope.model.cost import plan_cost
+from fftscope.model.pages import Block, PageAccount, usable_bytes
+
+MAX_COMPUTED_POINTS = 2**24
+MAX_COMPUTED_AWKWARD_LENGTH = 2**22  # SciPy pads these too, at several times the memory
+_NULL_PLAN = -1
+_DIRECTIONS = {"c2c": (FORWARD, INVERSE), "r2c": (FORWARD,), "c2r": (INVERSE,)}
+
+
+@dataclass
+class _Plan:
+    auto_allocation: bool = True
+    spec: PlanSpec | None = None
+    work_bytes: int = 0
+    tables: list[Block] = field(default_factory=list)
+    own_work_area: Block | None = None
+    given_work_area: int = 0
+
+
+def _refusal(spec: PlanSpec) -> str | None:
+    if spec.kind not in KINDS or spec.precision not in PRECISIONS:
+        return status.INVALID_TYPE
+    if not 1 <= len(spec.shape) <= MAX_RANK:
+        return status.INVALID_VALUE
+    if min(*spec.shape, spec.batch) < 1:
+        return status.INVALID_SIZE
+    if spec.precision == "half" and any(length & (length - 1) for length in spec.shape):
+        return status.NOT_SUPPORTED
+    return None
+
+
+class EmulatedDevice:
+    def __init__(self, free_bytes: int) -> None:
+        self.info = DeviceInfo(
+            "emulated", 0, "Emulated device", MODELLED, free_bytes, free_bytes, "12.0.0"
+        )
+        self._pages = PageAccount(usable_bytes(free_bytes))
+        self._memory = HostMemory(self._pages)
+        self._plans: dict[int, _Plan] = {}
+        self.kernels = HostKernels(self._memory.bytes_at)
+
+    def malloc(self, nbytes: int) -> tuple[str, int]:
+        # A negative size is a huge one once it is a size_t.
+        pointer = self._memory.allocate(nbytes) if nbytes > 0 else None if nbytes else 0
+        return (status.CUDA_OUT_OF_MEMORY, 0) if pointer is None else (status.CUDA_SUCCESS, pointer)
+
+    def free(self, pointer: int) -> str:
+        freed = pointer == 0 or self._memory.release(pointer)
+        return status.CUDA_SUCCESS if freed else status.CUDA_INVALID_VALUE
+
+    def upload(self, pointer: int, values: NDArray[Any]) -> str:
+        if values.nbytes > self._memory.bytes_left(pointer):
+            return status.CUDA_INVALID_VALUE
+        self.view(pointer, values.shape, values.dtype)[...] = values
+        return status.CUDA_SUCCESS
+
+    def download(self, pointer: int, count: int, dtype: DTypeLike) -> tuple[str, NDArray[Any]]:
+        if count * np.dtype(dtype).itemsize > self._memory.bytes_left(pointer):
+            return status.CUDA_INVALID_VALUE, np.zeros(0, dtype)
+        return status.CUDA_SUCCESS, self.view(pointer, (count,), dtype).copy()
+
+    def view(self, pointer: int, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+        nbytes = math.prod(shape) * np.dtype(dtype).itemsize
+        return self._memory.bytes_at(pointer)[:nbytes].view(dtype).reshape(shape)
+
+    def create(self) -> tuple[str, int]:
+        # The lowest free number, as in cuFFT: this is how a stale handle finds another plan.
+        handle = next(number for number in count(1) if number not in self._plans)
+        self._plans[handle] = _Plan()
+        return status.SUCCESS, handle
+
+    def set_auto_allocation(self, handle: int, enabled: bool) -> str:
+        if handle not in self._plans:
+            return status.INVALID_PLAN
+        self._plans[handle].auto_allocation = enabled
+        return status.SUCCESS
+
+    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
+        plan = self._plans.get(handle)
+        if plan is None or plan.spec is not None:
+            return status.INVALID_PLAN, 0
+        if refusal := _refusal(spec):
+            return refusal, 0
+        cost = plan_cost(spec)
+        if cost.status != status.SUCCESS:
+            return cost.status, 0
+        if not self._take_tables(plan, cost.allocations):
+            return self._abandon(plan, status.ALLOC_FAILED)
+        if (code := self._pages.take(cost.code_bytes, pool="code")) is None:
+            return self._abandon(plan, status.INTERNAL_ERROR)
+        plan.tables.append(code)
+        if plan.auto_allocation and cost.work_bytes:
+            plan.own_work_area = self._pages.take(cost.work_bytes)
+            if plan.own_work_area is None:
+                return self._abandon(plan, status.INTERNAL_ERROR)
+        plan.spec, plan.work_bytes = spec, cost.work_bytes
+        return status.SUCCESS, cost.work_bytes
+
+    def set_work_area(self, handle: int, pointer: int) -> str:
+        if (plan := self._plans.get(handle)) is None:
+            return status.INVALID_PLAN
+        self._release_work_area(plan)
+        plan.given_work_area = pointer
+        return status.SUCCESS
+
+    def execute(self, handle: int, source: int, target: int, direction: int) -> str:
+        plan = self._plans.get(handle)
+        if plan is None or plan.spec is None:
+            return status.INVALID_PLAN
+        spec = plan.spec
+        alignment = 2 * REAL_BYTES[spec.precision]
+        if direction not in _DIRECTIONS[spec.kind] or source % alignment or target % alignment:
+            return status.INVALID_VALUE
+        if plan.work_bytes and not (plan.own_work_area or plan.given_work_area):
+            return status.NO_WORKSPACE
+        if not (source and target):
+            return status.EXEC_FAILED
+        if self.why_not_computed(spec) is None:
+            self._compute(spec, source, target, direction)
+        return status.SUCCESS
+
+    def destroy(self, handle: int) -> str:
+        if (plan := self._plans.pop(handle, None)) is None:
+            return status.SUCCESS if handle == _NULL_PLAN else status.INVALID_PLAN
+        self._release(plan)
+        return status.SUCCESS
+
+    def synchronize(self) -> str:
+        return status.CUDA_SUCCESS
+
+    def clock(self) -> float | None:
+        return None
+
+    def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
+        return launch(), None
+
+    def memory(self) -> MemoryReading:
+        return MemoryReading(self.info.total_bytes - self._pages.used_bytes)
+
+    def why_shared(self) -> str | None:
+        return None
+
+    def why_not_computed(self, spec: PlanSpec) -> str | None:
+        if spec.points > MAX_COMPUTED_POINTS:
+            return f"the emulated device computes up to {MAX_COMPUTED_POINTS:,} points (4096²)"
+        if any(n > MAX_COMPUTED_AWKWARD_LENGTH and has_large_prime(n) for n in spec.shape):
+            return (
+                "the emulated device computes lengths with a large prime factor up to "
+                f"{MAX_COMPUTED_AWKWARD_LENGTH:,}"
+            )
+        return None
+
+    def _take_tables(self, plan: _Plan, allocations: tuple[int, ...]) -> bool:
+        sizes: list[int] = []
+        for nbytes in allocations:
+            if nbytes < 0:
+                newest = len(sizes) - 1 - sizes[::-1].index(-nbytes)
+                del sizes[newest]
+                self._pages.release(plan.tables.pop(newest))
+            elif block := self._pages.take(nbytes):
+                sizes.append(nbytes)
+                plan.tables.append(block)
+            else:
+                return False
+        return True
+
+    def _abandon(self, plan: _Plan, answer: str) -> tuple[str, int]:
+        self._release(plan)
+        return answer, 0
+
+    def _release(self, plan: _Plan) -> None:
+        self._release_work_area(plan)
+        while plan.tables:
+            self._pages.release(plan.tables.pop())
+
+    def _release_work_area(self, plan: _Plan) -> None:
+        if plan.own_work_area:
+            self._pages.release(plan.own_work_area)
+            plan.own_work_area = None
+
+    def _compute(self, spec: PlanSpec, source: int, target: int, direction: int) -> None:
+        source_layout, target_layout = layouts(spec, inplace=source == target)
+        values = read(arrange(self._span(source, source_layout), source_layout))
+        axes = tuple(range(1, len(spec.shape) + 1))
+        # cuFFT scales neither direction; norm="forward" is SciPy's unscaled inverse.
+        if spec.kind == "r2c":
+            result = scipy.fft.rfftn(values, axes=axes)
+        elif spec.kind == "c2r":
+            if axes[:-1]:
+                values = scipy.fft.ifftn(values, axes=axes[:-1], norm="forward")
+                self._store(source, source_layout, values)  # cuFFT works in its input too
+            result = scipy.fft.irfft(values, n=spec.shape[-1], norm="forward")
+        elif direction == FORWARD:
+            result = scipy.fft.fftn(values, axes=axes)
+        else:
+            result = scipy.fft.ifftn(values, axes=axes, norm="forward")
+        self._store(target, target_layout, result)
+
+    def _span(self, pointer: int, layout: Layout) -> NDArray[np.uint8]:
+        """cuFFT never learns a buffer's size, so past its end this reads zeros, with no error."""
+        raw = self._memory.bytes_at(pointer)
+        return raw if len(raw) >= layout.nbytes else np.pad(raw, (0, layout.nbytes - len(raw)))
+
+    def _store(self, pointer: int, layout: Layout, values: NDArray[Any]) -> None:
+        raw, span = self._memory.bytes_at(pointer), self._span(pointer, layout)
+        write(arrange(span, layout), values)
+        if len(span) > len(raw):
+            raw[:] = span[: len(raw)]

@@ -1,0 +1,33 @@
+"""NumPy values to and from a transform's memory layout, half precision included."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fftscope.core.transform import Layout
+
+REAL_DTYPES = {"half": np.float16, "single": np.float32, "double": np.float64}
+
+
+def arrange(raw: NDArray[np.uint8], layout: Layout) -> NDArray[Any]:
+    """A view of bytes as (batch, *shape, parts), without the padding. NumPy has no complex32."""
+    parts = 2 if layout.is_complex else 1
+    reals = raw[: layout.nbytes].view(REAL_DTYPES[layout.precision])
+    padded = reals.reshape(layout.batch, *layout.shape[:-1], layout.pitch, parts)
+    return padded[..., : layout.shape[-1], :]
+
+
+def read(cells: NDArray[Any]) -> NDArray[Any]:
+    """The numbers in an arranged view, at single precision or better."""
+    widened = cells.astype(np.promote_types(cells.dtype, np.float32), copy=False)
+    if cells.shape[-1] == 2:
+        widened = widened.view(np.promote_types(widened.dtype, np.complex64))
+    return widened[..., 0]
+
+
+def write(cells: NDArray[Any], values: NDArray[Any]) -> None:
+    with np.errstate(over="ignore"):  # half precision overflows to infinity, as on a GPU
+        cells[..., 0] = values.real
+        if cells.shape[-1] == 2:
+            cells[..., 1] = values.imag

@@ -1,0 +1,81 @@
+"""The emulated device's kernels, in blocks small enough to add no buffer of the data's size."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fftscope.core.status import CUDA_SUCCESS
+from fftscope.core.transform import Layout
+from fftscope.devices.host_arrays import arrange, read, write
+from fftscope.devices.protocol import Difference
+from fftscope.devices.signal import Signal, evaluate
+
+BLOCK_POINTS = 2**16
+
+
+def _blocks(layout: Layout) -> Iterator[tuple[range, range]]:
+    """Ranges of rows and of the first axis that cover the layout."""
+    row_step = max(1, BLOCK_POINTS // math.prod(layout.shape))
+    slab_step = max(1, BLOCK_POINTS // math.prod(layout.shape[1:]))
+    for row in range(0, layout.batch, row_step):
+        for start in range(0, layout.shape[0], slab_step):
+            yield (
+                range(row, min(row + row_step, layout.batch)),
+                range(start, min(start + slab_step, layout.shape[0])),
+            )
+
+
+def _part(cells: NDArray[Any], rows: range, slab: range) -> NDArray[Any]:
+    return cells[rows.start : rows.stop, slab.start : slab.stop]
+
+
+class HostKernels:
+    def __init__(self, bytes_at: Callable[[int], NDArray[np.uint8]]) -> None:
+        self._bytes_at = bytes_at
+
+    def fill(self, pointer: int, signal: Signal) -> str:
+        cells = self._cells(pointer, signal.layout)
+        for rows, slab in _blocks(signal.layout):
+            write(_part(cells, rows, slab), evaluate(signal, rows, slab))
+        return CUDA_SUCCESS
+
+    def poison(self, pointer: int, nbytes: int) -> str:
+        self._bytes_at(pointer)[:nbytes] = 0xFF
+        return CUDA_SUCCESS
+
+    def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]:
+        return self._reduce(pointer, signal.layout, lambda rows, slab: evaluate(signal, rows, slab))
+
+    def compare_rows(self, pointer: int, layout: Layout) -> tuple[str, Difference]:
+        cells = self._cells(pointer, layout)
+        return self._reduce(pointer, layout, lambda _, slab: read(_part(cells, range(1), slab)))
+
+    def multiply_conjugate(self, target: int, other: int, layout: Layout, scale: float) -> str:
+        cells, factors = self._cells(target, layout), self._cells(other, layout)
+        for block in _blocks(layout):
+            product = read(_part(cells, *block)) * read(_part(factors, *block)).conj()
+            write(_part(cells, *block), product * scale)
+        return CUDA_SUCCESS
+
+    def _cells(self, pointer: int, layout: Layout) -> NDArray[Any]:
+        return arrange(self._bytes_at(pointer), layout)
+
+    def _reduce(
+        self, pointer: int, layout: Layout, expect: Callable[[range, range], NDArray[Any]]
+    ) -> tuple[str, Difference]:
+        cells = self._cells(pointer, layout)
+        error_energy = expected_energy = worst = 0.0
+        with np.errstate(invalid="ignore", over="ignore"):
+            for block in _blocks(layout):
+                found = read(_part(cells, *block))
+                expected = np.broadcast_to(expect(*block).astype(np.complex128), found.shape)
+                errors = np.abs(found - expected)
+                error_energy += float(np.square(errors).sum())
+                expected_energy += float(np.square(np.abs(expected)).sum())
+                worst = max(worst, float(errors.max()))
+        if math.isnan(error_energy):
+            worst = math.inf
+        return CUDA_SUCCESS, Difference(error_energy, expected_energy, worst)

@@ -1,0 +1,71 @@
+"""The emulated device's address space: modelled pages, backed by host memory only when touched."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fftscope.core.amounts import GIB, format_bytes
+from fftscope.core.errors import InputError
+from fftscope.model.pages import ALIGNMENT, Block, PageAccount, round_up
+
+HOST_BYTES_LIMIT = GIB
+_FIRST_ADDRESS = 0x7F00_0000_0000
+
+
+@dataclass
+class _Buffer:
+    nbytes: int
+    block: Block
+    content: NDArray[np.uint8] | None = None
+
+
+class HostMemory:
+    def __init__(self, pages: PageAccount) -> None:
+        self._pages = pages
+        self._buffers: dict[int, _Buffer] = {}
+        self._starts: list[int] = []
+        self._next_address = _FIRST_ADDRESS
+        self._backed_bytes = 0
+
+    def allocate(self, nbytes: int) -> int | None:
+        if (block := self._pages.take(nbytes)) is None:
+            return None
+        pointer = self._next_address
+        self._next_address += round_up(nbytes, ALIGNMENT)
+        self._buffers[pointer] = _Buffer(nbytes, block)
+        self._starts.append(pointer)
+        return pointer
+
+    def release(self, pointer: int) -> bool:
+        if (buffer := self._buffers.pop(pointer, None)) is None:
+            return False
+        del self._starts[bisect_right(self._starts, pointer) - 1]
+        self._pages.release(buffer.block)
+        if buffer.content is not None:
+            self._backed_bytes -= buffer.nbytes
+        return True
+
+    def bytes_left(self, pointer: int) -> int:
+        """Bytes from `pointer` to the end of its buffer; 0 if it points into none."""
+        if (position := bisect_right(self._starts, pointer)) == 0:
+            return 0
+        start = self._starts[position - 1]
+        return max(0, start + self._buffers[start].nbytes - pointer)
+
+    def bytes_at(self, pointer: int) -> NDArray[np.uint8]:
+        """The content from `pointer` to the end of its buffer; empty if it points into none."""
+        if not self.bytes_left(pointer):
+            return np.zeros(0, np.uint8)
+        start = self._starts[bisect_right(self._starts, pointer) - 1]
+        buffer = self._buffers[start]
+        if buffer.content is None:
+            if self._backed_bytes + buffer.nbytes > HOST_BYTES_LIMIT:
+                raise InputError(
+                    f"The emulated device keeps the content of {format_bytes(HOST_BYTES_LIMIT)} "
+                    "of buffers at most, and only accounts for the rest. Use a smaller size."
+                )
+            buffer.content = np.zeros(buffer.nbytes, np.uint8)
+            self._backed_bytes += buffer.nbytes
+        return buffer.content[pointer - start :]

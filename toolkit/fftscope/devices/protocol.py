@@ -1,0 +1,90 @@
+"""A device, shaped like the C API: handles and pointers are integers, and statuses are values."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from numpy.typing import DTypeLike, NDArray
+
+from fftscope.core.provenance import DeviceInfo
+from fftscope.core.transform import Layout, PlanSpec
+from fftscope.devices.signal import Signal
+
+
+class MemoryReading(NamedTuple):
+    free_bytes: int  # by cudaMemGetInfo
+    nvml_used_bytes: int | None = None  # the whole card
+    nvml_process_bytes: int | None = None  # this process; missing in containers, WSL and Windows
+
+
+class Difference(NamedTuple):
+    """Sums over a whole buffer, in float64. Any NaN in the buffer makes `worst` infinite."""
+
+    error_energy: float
+    expected_energy: float
+    worst: float
+
+
+class Kernels(Protocol):
+    """The element-wise work around an FFT. None of it allocates device memory."""
+
+    def fill(self, pointer: int, signal: Signal) -> str: ...
+
+    def poison(self, pointer: int, nbytes: int) -> str:
+        """Set every value to NaN, so that an output left unwritten cannot pass."""
+
+    def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]: ...
+
+    def compare_rows(self, pointer: int, layout: Layout) -> tuple[str, Difference]:
+        """Compare every row with row 0."""
+
+    def multiply_conjugate(self, target: int, other: int, layout: Layout, scale: float) -> str:
+        """target *= conj(other) * scale, for complex buffers."""
+
+
+class Device(Protocol):
+    @property
+    def info(self) -> DeviceInfo: ...
+
+    @property
+    def kernels(self) -> Kernels: ...
+
+    def malloc(self, nbytes: int) -> tuple[str, int]: ...
+
+    def free(self, pointer: int) -> str: ...
+
+    def upload(self, pointer: int, values: NDArray[Any]) -> str: ...
+
+    def download(self, pointer: int, count: int, dtype: DTypeLike) -> tuple[str, NDArray[Any]]: ...
+
+    def view(self, pointer: int, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+        """A NumPy or CuPy array over a buffer, which it does not own."""
+
+    def create(self) -> tuple[str, int]: ...
+
+    def set_auto_allocation(self, handle: int, enabled: bool) -> str: ...
+
+    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
+        """Plan with the 64-bit planner. Returns the status and the work area's size."""
+
+    def set_work_area(self, handle: int, pointer: int) -> str: ...
+
+    def execute(self, handle: int, source: int, target: int, direction: int) -> str: ...
+
+    def destroy(self, handle: int) -> str: ...
+
+    def synchronize(self) -> str:
+        """Wait for the device. An error here is sticky: the context is of no further use."""
+
+    def clock(self) -> float | None:
+        """Host seconds, for timing a blocking call; None where they say nothing about a GPU."""
+
+    def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
+        """Run `launch` to completion. Returns its status and its time on the device."""
+
+    def memory(self) -> MemoryReading: ...
+
+    def why_shared(self) -> str | None:
+        """Why others may be using this card, or None if it is known to be ours alone."""
+
+    def why_not_computed(self, spec: PlanSpec) -> str | None:
+        """Why executing `spec` would only be accounted for, or None if it gives a real output."""

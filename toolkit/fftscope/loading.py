@@ -1,0 +1,12 @@
+"""`fftscope.load`: opens any stored record."""
+
+from fftscope.core.records import Record, StrPath, read_record
+from fftscope.cycle.result import RunResult
+from fftscope.worker.targets import DeviceList
+
+_KINDS: tuple[type[Record], ...] = (RunResult, DeviceList)
+
+
+def load(path: StrPath) -> Record:
+    """Open a record that was saved here or on another machine. It needs no GPU."""
+    return read_record(path, {kind.record_kind: kind for kind in _KINDS})

@@ -1,0 +1,48 @@
+"""A whole transform's memory: data, work area and plan tables."""
+
+from dataclasses import dataclass
+
+from fftscope.core.events import MODELLED
+from fftscope.core.transform import Transform
+from fftscope.model.cost import plan_cost
+from fftscope.model.pages import RESERVE_BYTES, round_up
+
+
+@dataclass(frozen=True)
+class Footprint:
+    source: str
+    status: str  # the planner's answer, given enough memory
+    buffer_bytes: tuple[int, ...]
+    work_bytes: int
+    plan_bytes: int
+    planning_bytes: int  # tables at their largest, before planning frees its temporary ones
+
+    @property
+    def data_bytes(self) -> int:
+        return sum(self.buffer_bytes)
+
+    @property
+    def peak_bytes(self) -> int:
+        return self.data_bytes + self.work_bytes + self.plan_bytes
+
+    @property
+    def plan_step_bytes(self) -> int:
+        """The most that planning takes when cuFFT allocates the work area itself."""
+        return max(self.planning_bytes, self.plan_bytes + round_up(self.work_bytes))
+
+    @property
+    def needed_bytes(self) -> int:
+        """The least free memory that it runs in: whole pages, and what CUDA keeps back."""
+        return sum(map(round_up, self.buffer_bytes)) + self.plan_step_bytes + RESERVE_BYTES
+
+
+def modelled_footprint(transform: Transform) -> Footprint:
+    cost = plan_cost(transform.spec)
+    return Footprint(
+        MODELLED,
+        cost.status,
+        transform.buffer_bytes,
+        cost.work_bytes,
+        cost.plan_bytes,
+        cost.planning_bytes,
+    )

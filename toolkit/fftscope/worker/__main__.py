@@ -1,0 +1,3 @@
+from fftscope.worker.serve import serve
+
+serve()

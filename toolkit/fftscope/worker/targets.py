@@ -1,0 +1,89 @@
+"""Chooses a device, and sends jobs to the worker that serves it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+from fftscope.core.amounts import parse_count
+from fftscope.core.errors import InputError, UnavailableError, WorkerLostError
+from fftscope.core.provenance import DeviceInfo
+from fftscope.core.records import Record
+from fftscope.core.transform import choose
+from fftscope.devices.cuda_stack import require_packages
+from fftscope.worker import hosted
+from fftscope.worker.client import Control, Worker
+from fftscope.worker.hosted import DEFAULT_EMULATED_BYTES, Target
+
+BACKENDS = ("auto", "cufft", "emulated")
+
+Value = TypeVar("Value")
+
+_workers: defaultdict[tuple[str, int], Worker] = defaultdict(Worker)
+
+
+def worker_for(target: Target) -> Worker:
+    return _workers[target.backend, target.index]
+
+
+def run_job(
+    target: Target, job: Callable[..., Value], *arguments: object, control: Control
+) -> Value:
+    """Run `job(device, link, *arguments)` in the target's worker."""
+    return worker_for(target).call(hosted.with_device, target, job, *arguments, control=control)
+
+
+def choose_target(backend: str, device: int | str, budget: int | None, control: Control) -> Target:
+    """Resolve `--backend` and `--device`. An emulated device has just the budget free."""
+    backend, index = choose(backend, BACKENDS, "backend"), parse_count(device, "device")
+    card = Target("cufft", index)
+    _, reason = _try_gpu(backend, lambda: run_job(card, hosted.describe, control=control))
+    if backend != "emulated" and reason is None:
+        return card
+    if index != 0:
+        raise InputError(
+            f"There is no device {index}: the emulated backend has only device 0. {reason or ''}".strip()
+        )
+    return Target("emulated", 0, budget or DEFAULT_EMULATED_BYTES, reason)
+
+
+def _try_gpu(backend: str, attempt: Callable[[], Value]) -> tuple[Value | None, str | None]:
+    """The attempt's value, or why `auto` falls back. `cufft` never does."""
+    if backend == "emulated":
+        return None, None
+    try:
+        require_packages()
+        try:
+            return attempt(), None
+        except WorkerLostError as error:
+            raise UnavailableError(f"CUDA did not start. {error}") from error
+    except UnavailableError as error:
+        if backend == "cufft":
+            raise
+        return None, str(error)
+
+
+@dataclass(frozen=True)
+class DeviceList(Record):
+    record_kind: ClassVar[str] = "devices"
+
+    backend: str
+    source: str
+    devices: tuple[DeviceInfo, ...]
+    notes: tuple[str, ...]
+
+
+def list_devices(backend: str = "auto", device: int | str | None = None) -> DeviceList:
+    """The devices that `backend` would use, or just number `device`, and why not a GPU."""
+    cards, reason = _try_gpu(
+        choose(backend, BACKENDS, "backend"),
+        lambda: Worker().call(hosted.describe_cards, control=Control()),
+    )
+    emulated = Target("emulated", fallback_reason=reason)
+    found = cards or [hosted.open_device(emulated).info]
+    if device is not None:
+        index, known = parse_count(device, "device"), ", ".join(str(d.index) for d in found)
+        found = [info for info in found if info.index == index]
+        if not found:
+            raise InputError(f"There is no device {index}. The visible devices are: {known}.")
+    return DeviceList(found[0].backend, found[0].source, tuple(found), emulated.notes)
