@@ -1,8 +1,11 @@
 """The one schema for everything that happens on a device."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-MEASURED, MODELLED = "measured", "modelled"
+Source = Literal["measured", "modelled"]
+MEASURED: Source = "measured"
+MODELLED: Source = "modelled"
 
 
 @dataclass(frozen=True)

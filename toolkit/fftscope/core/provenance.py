@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from fftscope.core.events import Source
 from fftscope.core.version import __version__
 
 
@@ -11,7 +12,7 @@ class DeviceInfo:
     backend: str
     index: int
     name: str
-    source: str
+    source: Source
     total_bytes: int
     free_bytes: int | None
     cufft_version: str

@@ -31,7 +31,7 @@ class PlanSpec(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """One side of a transform in memory: `batch` rows of `shape`, densely packed but for padding."""
+    """One side of a transform in memory: `batch` rows of `shape`, dense but for padding."""
 
     shape: tuple[int, ...]
     batch: int
@@ -58,6 +58,12 @@ def layouts(spec: PlanSpec, inplace: bool) -> tuple[Layout, Layout]:
     real = Layout(shape, batch, 2 * bins if inplace else shape[-1], False, precision)
     spectrum = Layout((*shape[:-1], bins), batch, bins, True, precision)
     return (real, spectrum) if kind == "r2c" else (spectrum, real)
+
+
+def buffer_sizes(spec: PlanSpec, inplace: bool) -> tuple[int, ...]:
+    """The bytes of each buffer: one in place; input and output out of place."""
+    source, target = layouts(spec, inplace)
+    return (source.nbytes,) if inplace else (source.nbytes, target.nbytes)
 
 
 def choose(value: object, choices: tuple[str, ...], what: str) -> str:
@@ -140,9 +146,7 @@ class Transform:
 
     @property
     def buffer_bytes(self) -> tuple[int, ...]:
-        """The size of each buffer: one in place; input and output out of place."""
-        source, target = self.layouts
-        return (source.nbytes,) if self.inplace else (source.nbytes, target.nbytes)
+        return buffer_sizes(self.spec, self.inplace)
 
     @property
     def data_bytes(self) -> int:

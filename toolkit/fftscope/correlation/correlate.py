@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fftscope.core.errors import UnavailableError
+from fftscope.core.events import Source
 from fftscope.core.status import succeeded
 from fftscope.core.transform import FORWARD, INVERSE, Transform
 from fftscope.correlation.scene import Scene
@@ -22,7 +23,7 @@ from fftscope.worker.targets import run_job
 @dataclass(frozen=True)
 class Correlation:
     scene: Scene
-    source: str
+    source: Source
     magnitude: NDArray[np.float32]  # 1 is a perfect match
 
     @property

@@ -29,6 +29,7 @@ def diagnose(
     context_status: str,
 ) -> Failure:
     """Explain the failed `step`. `context_status` is what synchronising gave afterwards."""
+    advice: tuple[str, ...]
     if not status.succeeded(context_status):
         message = (
             f"The {step.name} step returned {step.status}, because a kernel faulted "

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from fftscope.core.events import Event
+from fftscope.core.events import Event, Source
 from fftscope.core.provenance import Provenance
 from fftscope.core.records import Record
 from fftscope.core.transform import Transform
+from fftscope.devices.budget import Enforcement
 from fftscope.model.pages import round_up
 
 
@@ -18,7 +19,7 @@ class Failure:
     message: str
     advice: tuple[str, ...]
     wanted_bytes: int | None = None
-    wanted_source: str | None = None
+    wanted_source: Source | None = None
     free_bytes: int | None = None
 
 
@@ -27,15 +28,15 @@ class RunResult(Record):
     record_kind: ClassVar[str] = "run"
 
     ok: bool
-    source: str
+    source: Source
     transform: Transform
     work_area: str
     budget_bytes: int
-    enforcement: str
+    enforcement: Enforcement
     data_bytes: int
     work_bytes: int
     plan_bytes: int
-    plan_source: str
+    plan_source: Source
     needed_bytes: int
     provenance: Provenance
     peak_bytes: int = 0

@@ -116,8 +116,6 @@ class _Cycle:
 
     def _add_notes(self) -> None:
         notes = []
-        if self._skipped:
-            notes.append(f"The output was not computed, only its memory: {self._skipped}.")
         if not self._meter.by_process and (reason := self._device.why_shared()):
             notes.append(f"Memory readings cover the whole card, and {reason}.")
         if self._result.kernel_bytes:
@@ -191,6 +189,9 @@ class _Cycle:
 
     def _check(self) -> None:
         self._begin("check")
+        if self._skipped:
+            note = f"The output was not computed, only its memory: {self._skipped}."
+            self._update(notes=(*self._result.notes, note))
         answer, problem = (CUDA_SUCCESS, None) if self._skipped else self._check_values()
         if succeeded(answer) and not self._skipped and self._transform.batch > 1:
             answer, rows_problem = self._check_rows()
@@ -208,7 +209,10 @@ class _Cycle:
         worst = worst_error(difference, expected)
         self._update(relative_error=error if math.isfinite(error) else None, tolerance=tolerance)
         if not math.isfinite(error):
-            return answer, "The output holds NaN or infinity: part was never written, or overflowed."
+            return (
+                answer,
+                "The output holds NaN or infinity: part was never written, or overflowed.",
+            )
         if max(error, worst) > tolerance:
             return answer, (
                 f"The output is wrong: relative error {error:.2g}, worst value off by {worst:.2g} "

@@ -3,20 +3,24 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.status import succeeded
 from fftscope.devices.protocol import Device
 from fftscope.model.pages import PAGE_BYTES, usable_bytes
 
-BALLAST, ACCOUNT, CARD = "ballast", "account", "card"
+Enforcement = Literal["ballast", "account", "card"]
+BALLAST: Enforcement = "ballast"
+ACCOUNT: Enforcement = "account"
+CARD: Enforcement = "card"
 ENFORCEMENTS = (BALLAST, ACCOUNT)
 
 
 @dataclass(frozen=True)
 class Budget:
     nbytes: int
-    enforcement: str  # CARD where the device's own free memory is the limit
+    enforcement: Enforcement  # CARD where the device's own free memory is the limit
     notes: tuple[str, ...] = ()
 
 

@@ -15,7 +15,13 @@ from fftscope.devices.signal import Signal
 _THREADS, _MAX_BLOCKS = 256, 2048
 _STALL_CYCLES = 2_000_000  # about a millisecond
 _SIGNAL = np.dtype(
-    [("extent", "i8", 3), ("length", "i8", 3), ("fields", "i8", 8), ("seed", "u8"), ("gains", "f8", 2)]
+    [
+        ("extent", "i8", 3),
+        ("length", "i8", 3),
+        ("fields", "i8", 8),
+        ("seed", "u8"),
+        ("gains", "f8", 2),
+    ]
 )
 
 

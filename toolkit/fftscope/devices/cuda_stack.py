@@ -40,8 +40,12 @@ def format_cuda_version(number: int) -> str:
 def require_packages() -> None:
     """The cheap part of `load_cuda`: it imports nothing."""
     if importlib.util.find_spec("cupy") is None:
-        remedy = _INSTALL if has_driver() else (
-            "This machine shows no NVIDIA GPU either, so use the emulated backend."
+        remedy = (
+            _INSTALL
+            if has_driver()
+            else (
+                "This machine shows no NVIDIA GPU either, so only the emulated backend works here."
+            )
         )
         raise UnavailableError(f"CuPy is not installed, and real cuFFT runs need it. {remedy}")
     if importlib.util.find_spec("nvmath") is None:

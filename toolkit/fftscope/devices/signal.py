@@ -7,6 +7,7 @@ and gives the expected output. kernels.cu holds the same formula for the GPU.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,9 @@ from numpy.typing import NDArray
 from fftscope.core.transform import Layout, Transform
 
 HALF_SPIKE_LIMIT = 2.0**14  # half precision overflows just under 2^16
-_SLOTS = 8  # draws per row: 3 tone bins, 3 impulse positions, the tone's phase, the impulse's height
+_SLOTS = (
+    8  # draws per row: 3 tone bins, 3 impulse positions, the tone's phase, the impulse's height
+)
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ def evaluate(signal: Signal, rows: range, slab: range) -> NDArray[np.complex128]
     bins = (draws[:, :rank] % lengths.astype(np.uint64)).astype(np.int64)
     positions = (draws[:, 3 : 3 + rank] % lengths.astype(np.uint64)).astype(np.int64)
     uniform = (draws[:, 6:] >> np.uint64(11)) * 2.0**-53
-    tone = np.exp(2j * np.pi * uniform[:, 0])
-    impulse = (0.5 + 0.5 * uniform[:, 1]).astype(np.complex128)
+    tone: NDArray[Any] = np.exp(2j * np.pi * uniform[:, 0])
+    impulse: NDArray[Any] = (0.5 + 0.5 * uniform[:, 1]).astype(np.complex128)
 
     if not signal.is_spectrum:
         amplitude, steps, spikes = tone, bins, [(positions, impulse)]
@@ -70,7 +73,7 @@ def evaluate(signal: Signal, rows: range, slab: range) -> NDArray[np.complex128]
             spikes = [(bins, tone / 2), (-bins % lengths, tone.conj() / 2)]
 
     extents = [slab, *map(range, signal.layout.shape[1:])]
-    values = signal.wave_gain * amplitude
+    values: NDArray[Any] = signal.wave_gain * amplitude
     for axis, extent in enumerate(extents):
         turns = steps[:, axis, None] * np.arange(extent.start, extent.stop) % lengths[axis]
         wave = np.exp(turns * (2j * np.pi / lengths[axis]))

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from fftscope.core.events import MODELLED
+from fftscope.core.events import MODELLED, Source
+from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform
 from fftscope.model.cost import plan_cost
 from fftscope.model.pages import RESERVE_BYTES, round_up
@@ -10,7 +11,7 @@ from fftscope.model.pages import RESERVE_BYTES, round_up
 
 @dataclass(frozen=True)
 class Footprint:
-    source: str
+    source: Source
     status: str  # the planner's answer, given enough memory
     buffer_bytes: tuple[int, ...]
     work_bytes: int
@@ -31,9 +32,17 @@ class Footprint:
         return max(self.planning_bytes, self.plan_bytes + round_up(self.work_bytes))
 
     @property
+    def held_bytes(self) -> int:
+        """The most held at any moment, in whole pages."""
+        return sum(map(round_up, self.buffer_bytes)) + self.plan_step_bytes
+
+    @property
     def needed_bytes(self) -> int:
-        """The least free memory that it runs in: whole pages, and what CUDA keeps back."""
-        return sum(map(round_up, self.buffer_bytes)) + self.plan_step_bytes + RESERVE_BYTES
+        """The least free memory that it runs in."""
+        return self.held_bytes + RESERVE_BYTES
+
+    def fits(self, budget: int) -> bool:
+        return self.status == SUCCESS and self.needed_bytes <= budget
 
 
 def modelled_footprint(transform: Transform) -> Footprint:

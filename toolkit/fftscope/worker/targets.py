@@ -7,6 +7,7 @@ from typing import ClassVar, TypeVar
 
 from fftscope.core.amounts import parse_count
 from fftscope.core.errors import InputError, UnavailableError, WorkerLostError
+from fftscope.core.events import Source
 from fftscope.core.provenance import DeviceInfo
 from fftscope.core.records import Record
 from fftscope.core.transform import choose
@@ -30,7 +31,9 @@ def run_job(
     target: Target, job: Callable[..., Value], *arguments: object, control: Control
 ) -> Value:
     """Run `job(device, link, *arguments)` in the target's worker."""
-    return worker_for(target).call(hosted.with_device, target, job, *arguments, control=control)
+    worker = worker_for(target)
+    value: Value = worker.call(hosted.with_device, target, job, *arguments, control=control)
+    return value
 
 
 def choose_target(backend: str, device: int | str, budget: int | None, control: Control) -> Target:
@@ -41,9 +44,8 @@ def choose_target(backend: str, device: int | str, budget: int | None, control: 
     if backend != "emulated" and reason is None:
         return card
     if index != 0:
-        raise InputError(
-            f"There is no device {index}: the emulated backend has only device 0. {reason or ''}".strip()
-        )
+        problem = f"There is no device {index}: the emulated backend has only device 0."
+        raise InputError(f"{problem} {reason}" if reason else problem)
     return Target("emulated", 0, budget or DEFAULT_EMULATED_BYTES, reason)
 
 
@@ -68,7 +70,7 @@ class DeviceList(Record):
     record_kind: ClassVar[str] = "devices"
 
     backend: str
-    source: str
+    source: Source
     devices: tuple[DeviceInfo, ...]
     notes: tuple[str, ...]
 

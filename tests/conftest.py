@@ -1,0 +1,55 @@
+import os
+from functools import cache
+
+import pytest
+
+import fftscope
+from fftscope.core.amounts import GIB
+from fftscope.worker.client import stop_workers
+from fftscope.worker.hosted import Target, open_device
+
+BACKENDS = ["emulated", pytest.param("cufft", marks=pytest.mark.gpu)]
+
+
+@cache
+def why_no_gpu():
+    try:
+        fftscope.list_devices("cufft")
+    except fftscope.UnavailableError as error:
+        return str(error)
+    return None
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and why_no_gpu():
+        pytest.skip(f"needs a GPU: {why_no_gpu()}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With FFTSCOPE_REQUIRE=browser,gpu a skipped test of those kinds fails."""
+    report = yield
+    required = os.environ.get("FFTSCOPE_REQUIRE", "").split(",")
+    if report.skipped and any(mark.name in required for mark in item.iter_markers()):
+        report.outcome, report.longrepr = "failed", f"required, but skipped: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def device(backend):
+    """Each device, in this process."""
+    if backend == "cufft":
+        stop_workers()  # a warm worker would count as another user of the card
+    return open_device(Target(backend, emulated_bytes=8 * GIB))
+
+
+@pytest.fixture
+def unshared_device(device):
+    if reason := device.why_shared():
+        pytest.skip(f"needs a card of its own: {reason}")
+    return device

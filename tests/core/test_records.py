@@ -1,0 +1,89 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import fftscope
+from fftscope import RecordError
+
+SAMPLES = sorted((Path(__file__).parents[1] / "samples").glob("*.json"))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return fftscope.run("7001x7001", "1GiB", backend="emulated")
+
+
+def test_a_saved_run_loads_whole(result, tmp_path):
+    assert fftscope.load(result.save(tmp_path / "run.json")) == result
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_every_stored_sample_opens_whole(sample):
+    assert fftscope.load(sample).to_dict() == json.loads(sample.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_record_redirected_by_powershell_opens(result, tmp_path, encoding):
+    (tmp_path / "run.json").write_text(result.to_json(), encoding=encoding, newline="\r\n")
+    assert fftscope.load(tmp_path / "run.json") == result
+
+
+def test_saving_replaces_a_file_only_when_told_to(result, tmp_path):
+    path = tmp_path / "run.json"
+    path.write_text("mine")
+    with pytest.raises(RecordError, match="already exists"):
+        result.save(path)
+    assert path.read_text() == "mine"
+    assert fftscope.load(result.save(path, overwrite=True)) == result
+
+
+def test_a_failed_write_keeps_the_old_file(result, tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "run.json"
+    path.write_text("mine")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(RecordError, match="No space left"):
+        result.save(path, overwrite=True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": "other"}, "did not write it"),
+        ({"version": 99}, "Upgrade fftscope"),
+        ({"record": "poem"}, "holds a 'poem' record"),
+        ({"peak_bytes": "many"}, "damaged.*peak_bytes"),
+        ({"source": "guessed"}, "damaged.*source"),
+        ({"enforcement": "hope"}, "damaged.*enforcement"),
+        (
+            {
+                "transform": {
+                    "shape": [0],
+                    "batch": 1,
+                    "kind": "c2c",
+                    "precision": "single",
+                    "inplace": True,
+                }
+            },
+            "damaged.*at least 1",
+        ),
+    ],
+)
+def test_foreign_and_damaged_records_are_refused(result, tmp_path, change, cause):
+    (tmp_path / "run.json").write_text(json.dumps(result.to_dict() | change))
+    with pytest.raises(RecordError, match=cause):
+        fftscope.load(tmp_path / "run.json")
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b'{"format": "ffts', b"\x80\x04\x95", b"[" * 10**5], ids=len
+)
+def test_files_that_are_not_json_are_refused(tmp_path, content):
+    (tmp_path / "run.json").write_bytes(content)
+    with pytest.raises(RecordError, match="not JSON"):
+        fftscope.load(tmp_path / "run.json")

@@ -1,0 +1,110 @@
+import shutil
+import urllib.error
+import urllib.request
+
+import pytest
+
+import fftscope
+from tests.support.lab import CHROMIUM_FLAGS, command, lab_server, open_notebook
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if not found:
+        pytest.skip("needs chromium on PATH")
+    playwright.expect.set_options(timeout=60_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture(scope="module")
+def expect(browser):
+    from playwright.sync_api import expect
+
+    return expect
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def server(browser, home):
+    with lab_server(home) as started:
+        yield started
+
+
+@pytest.fixture
+def changes(expect):
+    """Do something, and see an image change."""
+
+    def check(image, action):
+        expect(image).to_be_visible()
+        before = image.get_attribute("src")
+        action()
+        expect(image).not_to_have_attribute("src", before)
+        expect(image).to_be_visible()
+
+    return check
+
+
+def test_lab_needs_its_token(server):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        direct.open(f"{server[0]}/api/contents")
+
+
+def test_explorer_from_choice_to_failure(browser, server, home, expect, changes):
+    page = open_notebook(browser, server, "01-explorer.ipynb")
+    live, forecast = page.locator("img.fs-live"), page.locator(".fs-forecast")
+    summary = page.locator(".fs-summary")
+    run = page.locator("button.fs-primary")
+    size, batch = page.locator(".fs-axis-0 input"), page.locator(".fs-batch input")
+
+    changes(live, page.get_by_role("button", name="1-D").click)
+    changes(live, lambda: size.fill("4096"))
+    changes(live, lambda: page.locator(".fs-axis-0 .noUi-handle").press("ArrowRight"))
+    expect(size).to_have_value("5120")
+    expect(page.locator(".fs-axis-0 .fs-factors")).to_have_text("2¹⁰ × 5")
+    changes(live, lambda: batch.fill("64"))
+    expect(forecast).to_contain_text("data 2.5 MiB")
+
+    run.click()
+    expect(summary).to_contain_text("Ran and checked: 5120 C2C, single, in place, batch 64")
+    changes(
+        page.locator("img.fs-correlation"),
+        lambda: page.locator(".fs-delay .noUi-handle").press("ArrowRight"),
+    )
+
+    size.fill("0")
+    expect(forecast).to_contain_text("Every size must be at least 1")
+    expect(run).to_be_disabled()
+    size.fill("<b>1</b>")
+    expect(forecast).to_contain_text("<b>1</b>")
+
+    page.get_by_role("button", name="2-D").click()
+    expect(size).to_have_value("4096")
+    batch.fill("1")
+    size.fill("7001")
+    expect(page.locator(".fs-axis-1 .fs-factors")).to_have_text("prime")
+    page.locator(".fs-preset select").select_option(label="1 GiB free (8800 GT class)")
+    expect(forecast).to_contain_text("not fit in 1 GiB")
+    changes(page.locator("img.fs-cycle"), run.click)
+    expect(summary).to_contain_text("Failed at plan: 7001×7001")
+    expect(summary).to_contain_text("Out of memory")
+    expect(page.locator("img.fs-correlation")).to_be_hidden()
+    expect(page.locator("img.fs-comparison")).to_be_visible()
+
+    page.get_by_role("button", name="Save all").click()
+    expect(page.locator(".fs-history")).to_contain_text("Saved 2 runs")
+    saved = map(fftscope.load, (home / "notebooks/fftscope-runs").iterdir())
+    assert sorted(record.ok for record in saved) == [False, True]
+
+    expect(live).to_have_css("filter", "none")
+    command(page, "apputils:change-theme", theme="JupyterLab Dark")
+    expect(live).not_to_have_css("filter", "none")

@@ -1,0 +1,5 @@
+"""The `fftscope` command."""
+
+from fftscope.cli.app import main
+
+__all__ = ["main"]

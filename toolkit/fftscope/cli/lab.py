@@ -1,0 +1,71 @@
+"""`fftscope lab`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fftscope.core.errors import InputError
+
+FIRST_NOTEBOOK = "01-explorer.ipynb"
+
+
+def packaged_notebooks() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "notebooks"
+    return installed if installed.is_dir() else package.parents[1] / "notebooks"  # a checkout
+
+
+def copy_notebooks(folder: Path) -> list[str]:
+    """Add the notebooks that `folder` lacks. Returns the names of those kept that differ."""
+    kept = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for original in sorted(packaged_notebooks().glob("*.ipynb")):
+            copy, content = folder / original.name, original.read_bytes()
+            try:
+                with copy.open("xb") as file:
+                    file.write(content)
+            except FileExistsError:
+                if not copy.is_file() or copy.read_bytes() != content:
+                    kept.append(copy.name)
+    except OSError as error:
+        raise InputError(
+            f"Cannot put the notebooks in {folder}: {error.strerror}. Choose another folder."
+        ) from error
+    return kept
+
+
+def lab_command(folder: Path, port: int | None, browser: bool) -> list[str]:
+    command = [sys.executable, "-m", "jupyterlab", "--ip=127.0.0.1"]
+    command += [
+        f"--ServerApp.root_dir={folder}",
+        f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}",
+    ]
+    if port is not None:
+        command.append(f"--port={port}")
+    if not browser:
+        command.append("--no-browser")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--allow-root")  # the only user of many GPU containers
+    return command
+
+
+def lab(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="Where your copies of the notebooks live.")
+    ] = Path("fftscope-notebooks"),
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Lab's port.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+) -> None:
+    """Copy the notebooks to DIR, never over your edits, and start JupyterLab there."""
+    folder = folder.expanduser().absolute()
+    for name in copy_notebooks(folder):
+        print(f"Kept your {name}. Delete or rename it to get a fresh copy.", file=sys.stderr)
+    command = lab_command(folder, port, browser)
+    if sys.platform == "win32":  # exec would detach Lab from the console
+        raise typer.Exit(subprocess.call(command))
+    os.execv(sys.executable, command)

@@ -1,0 +1,1 @@
+"""What fits in a budget, and what to change when it does not."""

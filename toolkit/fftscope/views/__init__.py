@@ -1,0 +1,1 @@
+"""Figures, panels and HTML. Nothing here touches CUDA."""

@@ -1,0 +1,1 @@
+"""Figures, in Matplotlib alone: no pyplot and no widgets."""

@@ -1,0 +1,81 @@
+"""A correlation's output, with its peak against the true shift."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fftscope.core.amounts import format_shape
+from fftscope.core.events import MEASURED
+from fftscope.correlation.correlate import Correlation
+from fftscope.views.figures import style
+
+_MAX_LINE_POINTS = 2048
+
+
+def correlation_figure(correlation: Correlation) -> Figure:
+    figure = style.new_figure(4.8, 3.2)
+    origin = "measured" if correlation.source == MEASURED else "modelled: CPU FFTs"
+    draw = _draw_line if correlation.magnitude.ndim == 1 else _draw_surface
+    style.add_legend(figure, draw(figure, correlation, origin))
+    return figure
+
+
+def _draw_line(figure: Figure, correlation: Correlation, origin: str) -> list[Any]:
+    scene, magnitude = correlation.scene, correlation.magnitude
+    axes = style.add_axes(
+        figure,
+        (0.13, 0.24, 0.83, 0.66),
+        f"GPS PRN {scene.prn} correlation ({origin})",
+        f"delay (samples, of {len(magnitude):,} in one code period)",
+        "|correlation| (1 = perfect match)",
+    )
+    # Each drawn point is the largest of its stretch, so that no peak is skipped.
+    starts = np.arange(0, len(magnitude), -(-len(magnitude) // _MAX_LINE_POINTS))
+    axes.plot(starts, np.maximum.reduceat(magnitude, starts), color=style.BLUE, linewidth=0.7)
+    axes.set_xlim(0, len(magnitude))
+    axes.set_ylim(0, 1.15 * max(1.0, float(magnitude.max())))
+    (shift,), (peak,) = scene.shift, correlation.peak
+    truth = axes.axvline(
+        shift, color=style.RED, linewidth=1.2, linestyle=":", label=f"true delay {shift:,}"
+    )
+    return [truth, _mark_peak(axes, correlation, peak, float(magnitude[peak]))]
+
+
+def _draw_surface(figure: Figure, correlation: Correlation, origin: str) -> list[Any]:
+    scene, peak = correlation.scene, correlation.peak
+    rank = len(scene.shape)
+    plane = f", in plane {peak[0]} of axis 0" if rank == 3 else ""
+    axes = style.add_axes(
+        figure,
+        (0.13, 0.24, 0.69, 0.66),
+        f"{format_shape(scene.shape)} correlation ({origin})",
+        f"shift on axis {rank - 1} (samples){plane}",
+        f"shift on axis {rank - 2} (samples)",
+    )
+    surface = correlation.magnitude[peak[:-2]]
+    top = max(1.0, float(surface.max()))
+    image = axes.imshow(surface, cmap="Blues", origin="lower", aspect="auto", vmin=0, vmax=top)
+    bar = figure.colorbar(image, cax=figure.add_axes((0.845, 0.24, 0.025, 0.66)))
+    bar.set_label("|correlation| (1 = perfect match)", fontsize=style.SMALL, color=style.MUTED)
+    bar.ax.tick_params(labelsize=style.SMALL, colors=style.MUTED, length=2)
+    guide: dict[str, Any] = {"color": style.RED, "linewidth": 0.9, "linestyle": ":"}
+    axes.axvline(scene.shift[-1], **guide)
+    truth = axes.axhline(scene.shift[-2], label=f"true shift {scene.shift}", **guide)
+    return [truth, _mark_peak(axes, correlation, peak[-1], peak[-2])]
+
+
+def _mark_peak(axes: Axes, correlation: Correlation, x: float, y: float) -> Any:
+    peak = correlation.peak
+    where = f"{peak[0]:,}" if len(peak) == 1 else str(peak)
+    return axes.plot(
+        x,
+        y,
+        "o",
+        markersize=11,
+        markerfacecolor="none",
+        markeredgecolor=style.INK if correlation.found else style.RED,
+        clip_on=False,
+        label=f"peak {where}: {'found' if correlation.found else 'lost in noise'}",
+    )[0]

@@ -1,0 +1,153 @@
+"""Memory against size and against batch. Only what moves is redrawn, over a cached background."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from fftscope.core.amounts import MIB
+from fftscope.core.events import MEASURED
+from fftscope.core.transform import Transform
+from fftscope.cycle.result import RunResult
+from fftscope.limits.curves import Curve, awkward_curve, batch_curve, smooth_curve
+from fftscope.limits.family import Family
+from fftscope.model.footprint import modelled_footprint
+from fftscope.model.pages import RESERVE_BYTES
+from fftscope.views.figures import style
+
+_SIZE_SPANS = {1: (16, 2**36), 2: (16, 2**18), 3: (4, 2**12)}  # by how many axes vary
+_BATCH_SPAN = (1, 2**28)
+_INT32_POINTS = 2**31
+_CURVE: dict[str, Any] = {"linestyle": (0, (4, 1.5)), "linewidth": 1.5}
+_MARKERS: dict[str, dict[str, Any]] = {
+    "your choice": {"marker": "o", "markersize": 11, "markerfacecolor": "none", "mew": 1.6},
+    "measured run": {"marker": "D", "markersize": 5, "color": style.GREEN},
+    "emulated run": {"marker": "D", "markersize": 5, "color": style.GREEN, "mfc": "white"},
+    "failed run": {"marker": "x", "markersize": 6, "color": style.RED, "mew": 1.8},
+}
+
+
+def _marker(name: str) -> dict[str, Any]:
+    return {"linestyle": "", "color": style.INK, "label": name} | _MARKERS[name]
+
+
+class _Panel:
+    """The moving artists of one pair of axes."""
+
+    def __init__(self, axes: Axes, curve_colours: Sequence[str]) -> None:
+        self._axes = axes
+        self._curves = [axes.plot([], [], color=colour, **_CURVE)[0] for colour in curve_colours]
+        self._limits = [self._new_limit(*each) for each in enumerate((style.MUTED, *curve_colours))]
+        self._markers = {
+            name: axes.plot([], [], clip_on=False, **_marker(name))[0] for name in _MARKERS
+        }
+        limit_artists = [line for line, _ in self._limits] + [text for _, text in self._limits]
+        self._artists = [*self._curves, *limit_artists, *self._markers.values()]
+        for artist in self._artists:
+            artist.set_animated(True)
+
+    def _new_limit(self, row: int, colour: str) -> tuple[Line2D, Text]:
+        """A limit's line, and its label in the corner that a rising curve leaves empty."""
+        line = self._axes.axvline(1, color=colour, linewidth=1.1, linestyle=":")
+        text = self._axes.text(
+            *(0.995, 0.035 + 0.085 * row, ""),
+            transform=self._axes.transAxes,
+            ha="right",
+            fontsize=style.SMALL,
+            color=colour,
+            bbox=style.BACKING,
+        )
+        return line, text
+
+    def draw(
+        self,
+        family: Family,
+        curves: Sequence[tuple[Curve, str]],
+        choice: Transform,
+        runs: Sequence[RunResult],
+    ) -> None:
+        limits: list[tuple[int | None, str]] = [
+            (family.most_within(_INT32_POINTS), "2³¹ points at ")
+        ]
+        for line, (curve, label) in zip(self._curves, curves, strict=True):
+            line.set_data(curve.numbers, curve.held_bytes)
+            limits.append((curve.limit, label))
+        for (line, text), (number, label) in zip(self._limits, limits, strict=True):
+            line.set_data([number or 1] * 2, [0, 1 if number else 0])
+            text.set_text(label + style.format_count(number) if number else "")
+
+        points: dict[str, list[tuple[int | None, int]]] = {name: [] for name in _MARKERS}
+        points["your choice"].append(
+            (family.number_of(choice), modelled_footprint(choice).held_bytes)
+        )
+        for run in runs:
+            name = "measured run" if run.source == MEASURED else "emulated run"
+            height = run.peak_bytes if run.ok else run.needed_bytes - RESERVE_BYTES
+            points[name if run.ok else "failed run"].append(
+                (family.number_of(run.transform), height)
+            )
+        (left, right), (bottom, top) = self._axes.get_xlim(), self._axes.get_ylim()
+        for name, marker in self._markers.items():
+            shown = [(x, y) for x, y in points[name] if x is not None]
+            marker.set_data(
+                [min(max(x, left), right) for x, _ in shown],
+                [min(max(y, bottom), top) for _, y in shown],
+            )
+        for artist in self._artists:
+            self._axes.draw_artist(artist)
+
+
+class _Frame:
+    """A figure whose axes, labels and legend are drawn once."""
+
+    def __init__(self, size_label: str, varied_axes: int, budget: int) -> None:
+        self.figure = style.new_figure(9.6, 3.0, dpi=120)
+        self.size_span = _SIZE_SPANS[varied_axes]
+        memory_span = (max(MIB, budget / 4096), max(16 * budget, 64 * MIB))
+        panels = []
+        for left, title, label, span, colours in (
+            (0.08, "size", size_label, self.size_span, (style.BLUE, style.PURPLE)),
+            (0.58, "batch", "batch (transforms)", _BATCH_SPAN, (style.INK,)),
+        ):
+            box, title = (left, 0.23, 0.4, 0.68), f"Memory against {title} (curves modelled)"
+            axes = style.add_axes(self.figure, box, title, label, "peak memory")
+            style.log_axes(axes, span, memory_span)
+            style.draw_budget(axes, budget, budget)
+            panels.append(_Panel(axes, colours))
+        self.size_panel, self.batch_panel = panels
+        legend = [
+            Line2D([], [], color=style.BLUE, label="smooth sizes (factors ≤ 7)", **_CURVE),
+            Line2D([], [], color=style.PURPLE, label="awkward sizes (a factor > 127)", **_CURVE),
+            *(Line2D([], [], **_marker(name)) for name in _MARKERS),
+        ]
+        style.add_legend(self.figure, legend)
+        self.figure.canvas.draw()
+        self.background = style.canvas_of(self.figure).copy_from_bbox(self.figure.bbox)
+
+
+_frame = lru_cache(maxsize=12)(_Frame)
+
+
+def forecast_png(
+    choice: Transform, axes: tuple[int, ...], budget: int, runs: Sequence[RunResult]
+) -> bytes:
+    """Both panels for `choice`. The size panel varies `axes` together."""
+    if choice.rank == 1:
+        label = "length (points)"
+    else:
+        label = f"size of {'every axis' if len(axes) > 1 else f'axis {axes[0]}'} (points)"
+    sizes, batches = Family.around(choice, axes), Family.around(choice, ())
+    with style.DRAWING:
+        frame = _frame(label, len(axes), budget)
+        style.canvas_of(frame.figure).restore_region(frame.background)
+        size_curves = [
+            (smooth_curve(sizes, frame.size_span[1], budget), "largest smooth: "),
+            (awkward_curve(sizes, frame.size_span[1], budget), "largest awkward: ≈"),
+        ]
+        frame.size_panel.draw(sizes, size_curves, choice, runs)
+        batch_curves = [(batch_curve(batches, _BATCH_SPAN[1], budget), "largest batch: ")]
+        frame.batch_panel.draw(batches, batch_curves, choice, runs)
+        return style.encode_png(frame.figure)

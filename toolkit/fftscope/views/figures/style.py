@@ -1,0 +1,134 @@
+"""The look that every figure shares.
+
+Figures are drawn dark on white, and style.css inverts them under a dark theme. The colours are
+Okabe and Ito's, with Tol's purple. Modelled figures are dashed or hollow; measured ones are solid.
+"""
+
+import io
+import math
+import threading
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+from PIL import Image
+
+from fftscope.core.amounts import GIB, MIB, TIB, format_bytes
+
+BLUE, ORANGE, GREEN, RED, PURPLE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#AA4499",
+)
+INK, MUTED, GRID = "#1f2328", "#59636e", "#e4e7eb"
+PARTS = (("data", BLUE), ("work area", ORANGE), ("plan tables", GREEN))
+SMALL, NORMAL = 8, 9
+BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.2}
+
+# Matplotlib is not thread-safe, and a run's thread draws while the controls do.
+DRAWING = threading.RLock()
+
+
+def new_figure(width: float, height: float, dpi: int = 150) -> Figure:
+    figure = Figure((width, height), dpi=dpi, facecolor="white")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def add_axes(
+    figure: Figure, box: tuple[float, float, float, float], title: str, xlabel: str, ylabel: str
+) -> Axes:
+    """Axes at a fixed place: automatic layout would cost more than the drawing."""
+    axes = figure.add_axes(box, facecolor="white")
+    axes.set_title(title, loc="left", y=1.0, fontsize=NORMAL, fontweight="bold", color=INK)
+    axes.set_xlabel(xlabel, fontsize=SMALL, color=MUTED)
+    axes.set_ylabel(ylabel, fontsize=SMALL, color=MUTED)
+    axes.tick_params(labelsize=SMALL, colors=MUTED, length=2)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(MUTED)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def add_legend(figure: Figure, handles: list[Any], columns: int | None = None) -> None:
+    figure.legend(
+        handles=handles,
+        loc="lower center",
+        ncols=columns or len(handles),
+        frameon=False,
+        fontsize=SMALL,
+        labelcolor=INK,
+        columnspacing=1.3,
+        handletextpad=0.5,
+        borderaxespad=0.1,
+    )
+
+
+def unit_for(nbytes: float) -> tuple[int, str]:
+    """The unit for a linear axis that reaches `nbytes`."""
+    return (
+        (TIB, "TiB") if nbytes >= 4 * TIB else (GIB, "GiB") if nbytes >= 4 * GIB else (MIB, "MiB")
+    )
+
+
+def format_count(number: float) -> str:
+    """A count, with powers of two from 2^20 up written as such."""
+    exponent = math.log2(number)
+    if exponent >= 20 and exponent.is_integer():
+        return "2" + str(int(exponent)).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{number:,.0f}"
+
+
+def log_axes(axes: Axes, numbers: tuple[int, int], nbytes: tuple[float, float]) -> None:
+    """Counts across and bytes up, both in powers of two."""
+    axes.set_xscale("log", base=2)
+    axes.set_yscale("log", base=2)
+    axes.set_xlim(*numbers)
+    axes.set_ylim(*nbytes)
+    for axis, span, label in (
+        (axes.xaxis, numbers, format_count),
+        (axes.yaxis, nbytes, format_bytes),
+    ):
+        low, high = math.ceil(math.log2(span[0])), math.floor(math.log2(span[1]))
+        step = next(step for step in (1, 2, 4, 5, 10) if (high - low) / step <= 8)
+        axis.set_major_locator(FixedLocator([2**k for k in range(low, high + 1) if k % step == 0]))
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(FuncFormatter(lambda value, _, label=label: label(value)))
+    axes.grid(color=GRID, linewidth=0.6)
+
+
+def draw_budget(axes: Axes, height: float, budget: int) -> None:
+    axes.axhline(height, color=RED, linewidth=1.3)
+    axes.annotate(
+        f"budget {format_bytes(budget)}",
+        (1, height),
+        (-2, 3),
+        xycoords=axes.get_yaxis_transform(),
+        textcoords="offset points",
+        ha="right",
+        fontsize=SMALL,
+        color=RED,
+    )
+
+
+def canvas_of(figure: Figure) -> Any:
+    return figure.canvas
+
+
+def encode_png(figure: Figure) -> bytes:
+    """What the canvas holds now. Light compression, because a frame's time matters more."""
+    stream = io.BytesIO()
+    image = Image.fromarray(np.asarray(canvas_of(figure).buffer_rgba())).convert("RGB")
+    image.save(stream, "png", compress_level=1)
+    return stream.getvalue()
+
+
+def to_png(figure: Figure) -> bytes:
+    with DRAWING:
+        figure.canvas.draw()
+        return encode_png(figure)
