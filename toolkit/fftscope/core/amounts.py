@@ -47,6 +47,8 @@ def _whole_number(text: str) -> int | None:
 
 def parse_count(value: object, what: str) -> int:
     """Read a whole number such as 4096, "90_000", "90,000", "2^20" or "1e6"."""
+    if type(value) is int:  # searches come this way, and the protocol check below is slow
+        return value
     if isinstance(value, str):
         text = _tidy(value, what)
         number = _whole_number(text.replace(",", "") if _GROUPED.fullmatch(text) else text)

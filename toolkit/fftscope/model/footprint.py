@@ -1,10 +1,12 @@
 """A whole transform's memory: data, work area and plan tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fftscope.core.events import MODELLED, Source
 from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform
+from fftscope.model.calibration import Calibration
 from fftscope.model.cost import plan_cost
 from fftscope.model.pages import RESERVE_BYTES, round_up
 
@@ -17,6 +19,7 @@ class Footprint:
     work_bytes: int
     plan_bytes: int
     planning_bytes: int  # tables at their largest, before planning frees its temporary ones
+    doubt_bytes: int = 0  # how much more than work area + plan it may take
 
     @property
     def data_bytes(self) -> int:
@@ -25,6 +28,10 @@ class Footprint:
     @property
     def peak_bytes(self) -> int:
         return self.data_bytes + self.work_bytes + self.plan_bytes
+
+    @property
+    def upper_bytes(self) -> int:
+        return self.held_bytes + self.doubt_bytes
 
     @property
     def plan_step_bytes(self) -> int:
@@ -45,8 +52,11 @@ class Footprint:
         return self.status == SUCCESS and self.needed_bytes <= budget
 
 
-def modelled_footprint(transform: Transform) -> Footprint:
-    cost = plan_cost(transform.spec)
+Pricer = Callable[[Transform], Footprint]
+
+
+def modelled_footprint(transform: Transform, calibration: Calibration | None = None) -> Footprint:
+    cost = plan_cost(transform.spec, calibration)
     return Footprint(
         MODELLED,
         cost.status,
@@ -54,4 +64,5 @@ def modelled_footprint(transform: Transform) -> Footprint:
         cost.work_bytes,
         cost.plan_bytes,
         cost.planning_bytes,
+        cost.work_upper_bytes + cost.plan_upper_bytes - cost.work_bytes - cost.plan_bytes,
     )

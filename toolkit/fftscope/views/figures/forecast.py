@@ -6,7 +6,6 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 
 from fftscope.core.amounts import MIB
 from fftscope.core.events import MEASURED
@@ -40,27 +39,16 @@ class _Panel:
     def __init__(self, axes: Axes, curve_colours: Sequence[str]) -> None:
         self._axes = axes
         self._curves = [axes.plot([], [], color=colour, **_CURVE)[0] for colour in curve_colours]
-        self._limits = [self._new_limit(*each) for each in enumerate((style.MUTED, *curve_colours))]
+        self._limits = [
+            axes.axvline(1, color=colour, linewidth=1.1, linestyle=":")
+            for colour in (style.MUTED, *curve_colours)
+        ]
         self._markers = {
             name: axes.plot([], [], clip_on=False, **_marker(name))[0] for name in _MARKERS
         }
-        limit_artists = [line for line, _ in self._limits] + [text for _, text in self._limits]
-        self._artists = [*self._curves, *limit_artists, *self._markers.values()]
+        self._artists = [*self._curves, *self._limits, *self._markers.values()]
         for artist in self._artists:
             artist.set_animated(True)
-
-    def _new_limit(self, row: int, colour: str) -> tuple[Line2D, Text]:
-        """A limit's line, and its label in the corner that a rising curve leaves empty."""
-        line = self._axes.axvline(1, color=colour, linewidth=1.1, linestyle=":")
-        text = self._axes.text(
-            *(0.995, 0.035 + 0.085 * row, ""),
-            transform=self._axes.transAxes,
-            ha="right",
-            fontsize=style.SMALL,
-            color=colour,
-            bbox=style.BACKING,
-        )
-        return line, text
 
     def draw(
         self,
@@ -68,16 +56,23 @@ class _Panel:
         curves: Sequence[tuple[Curve, str]],
         choice: Transform,
         runs: Sequence[RunResult],
-    ) -> None:
+    ) -> list[style.Label]:
+        """Draw the curves, limits and markers. Returns the limits' labels."""
         limits: list[tuple[int | None, str]] = [
             (family.most_within(_INT32_POINTS), "2³¹ points at ")
         ]
         for line, (curve, label) in zip(self._curves, curves, strict=True):
             line.set_data(curve.numbers, curve.held_bytes)
             limits.append((curve.limit, label))
-        for (line, text), (number, label) in zip(self._limits, limits, strict=True):
+        labels = []
+        corner = self._axes.bbox  # the lower right, which a rising curve leaves empty
+        for row, (line, (number, label)) in enumerate(zip(self._limits, limits, strict=True)):
             line.set_data([number or 1] * 2, [0, 1 if number else 0])
-            text.set_text(label + style.format_count(number) if number else "")
+            if number:
+                place = corner.x1 - 2, corner.y0 + corner.height * (0.035 + 0.085 * row)
+                labels.append(
+                    style.Label(label + style.format_count(number), place, str(line.get_color()))
+                )
 
         points: dict[str, list[tuple[int | None, int]]] = {name: [] for name in _MARKERS}
         points["your choice"].append(
@@ -98,6 +93,7 @@ class _Panel:
             )
         for artist in self._artists:
             self._axes.draw_artist(artist)
+        return labels
 
 
 class _Frame:
@@ -147,7 +143,7 @@ def forecast_png(
             (smooth_curve(sizes, frame.size_span[1], budget), "largest smooth: "),
             (awkward_curve(sizes, frame.size_span[1], budget), "largest awkward: ≈"),
         ]
-        frame.size_panel.draw(sizes, size_curves, choice, runs)
+        labels = frame.size_panel.draw(sizes, size_curves, choice, runs)
         batch_curves = [(batch_curve(batches, _BATCH_SPAN[1], budget), "largest batch: ")]
-        frame.batch_panel.draw(batches, batch_curves, choice, runs)
-        return style.encode_png(frame.figure)
+        labels += frame.batch_panel.draw(batches, batch_curves, choice, runs)
+        return style.encode_png(frame.figure, labels)

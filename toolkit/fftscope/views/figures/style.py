@@ -7,14 +7,17 @@ Okabe and Ito's, with Tol's purple. Modelled figures are dashed or hollow; measu
 import io
 import math
 import threading
-from typing import Any
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from fftscope.core.amounts import GIB, MIB, TIB, format_bytes
 
@@ -120,10 +123,28 @@ def canvas_of(figure: Figure) -> Any:
     return figure.canvas
 
 
-def encode_png(figure: Figure) -> bytes:
+class Label(NamedTuple):
+    """Right-aligned text for a live frame. Pillow sets it much faster than Matplotlib does."""
+
+    text: str
+    place: tuple[float, float]  # pixels from the lower left
+    colour: str
+
+
+@cache
+def _label_font(dpi: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(findfont("DejaVu Sans"), SMALL * dpi / 72)
+
+
+def encode_png(figure: Figure, labels: Iterable[Label] = ()) -> bytes:
     """What the canvas holds now. Light compression, because a frame's time matters more."""
     stream = io.BytesIO()
     image = Image.fromarray(np.asarray(canvas_of(figure).buffer_rgba())).convert("RGB")
+    pen, font = ImageDraw.Draw(image), _label_font(figure.dpi)
+    for text, (x, y), colour in labels:
+        place = round(x), round(image.height - y)
+        pen.rectangle(pen.textbbox(place, text, font, anchor="rs"), "white")
+        pen.text(place, text, colour, font, anchor="rs")
     image.save(stream, "png", compress_level=1)
     return stream.getvalue()
 
