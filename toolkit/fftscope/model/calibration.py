@@ -36,6 +36,26 @@ class Measurement:
 
 
 @dataclass(frozen=True)
+class Crowd:
+    """What many live copies of one plan took together, with auto-allocation off."""
+
+    shape: tuple[int, ...]
+    batch: int
+    kind: str
+    precision: str
+    plans: int
+    held_bytes: int
+
+    def __post_init__(self) -> None:
+        if self.plans < 1 or self.held_bytes < 0:
+            raise InputError("A crowd needs at least one plan, and held_bytes cannot be negative.")
+
+    @property
+    def spec(self) -> PlanSpec:
+        return PlanSpec(self.shape, self.batch, self.kind, self.precision)
+
+
+@dataclass(frozen=True)
 class Kernels:
     """The lengths that one kernel transforms whole."""
 

@@ -1,0 +1,1 @@
+"""Measures a card's planner into a profile."""

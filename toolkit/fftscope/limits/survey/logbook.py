@@ -1,0 +1,84 @@
+"""A survey's findings so far, and the file that keeps them."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from fftscope.core.events import MODELLED
+from fftscope.limits.profile import Finding, PassedOver, Profile, fitted
+from fftscope.limits.survey.draw import draw_plans, draw_small_plans
+from fftscope.limits.survey.measure import Task
+from fftscope.model.calibration import Crowd, Measurement
+
+PLANS_PER_CROWD = 50
+SAVE_EVERY_SECONDS = 2.0
+_WORTH_RETRYING = ("memory", "disturbed")
+_PASSED_OVER = {
+    "memory": "for want of memory; running the survey again retries them",
+    "disturbed": "because readings did not repeat; running the survey again retries them",
+    "refused": "because cuFFT refused them",
+    "lost": "because they crashed or hung the worker",
+}
+
+
+class Logbook:
+    def __init__(self, path: Path, profile: Profile) -> None:
+        self._path, self._start = path, profile
+        self._findings = {_task_of(finding): finding for finding in profile.findings}
+        self._saved_at, self._unsaved = time.monotonic(), False
+        seed, plans = profile.seed, profile.plans
+        self.tasks = [Task("plan", spec) for spec in draw_plans(seed, plans)]
+        self.tasks += [Task("crowd", s) for s in draw_small_plans(seed, plans // PLANS_PER_CROWD)]
+
+    def remaining(self) -> list[Task]:
+        def is_open(task: Task) -> bool:
+            found = self._findings.get(task)
+            return not found or (isinstance(found, PassedOver) and found.cause in _WORTH_RETRYING)
+
+        return list(filter(is_open, self.tasks))
+
+    def add(self, finding: Finding) -> None:
+        task = _task_of(finding)
+        self._unsaved |= self._findings.get(task) != finding
+        self._findings[task] = finding
+        if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        """Keep what is new, without waiting for a fit."""
+        if self._unsaved:
+            self._profile(complete=False).save(self._path, overwrite=True)
+        self._saved_at, self._unsaved = time.monotonic(), False
+
+    def finish(self) -> Profile:
+        profile = fitted(self._profile(complete=True))
+        profile.save(self._path, overwrite=True)
+        return profile
+
+    def _profile(self, complete: bool) -> Profile:
+        # In the order drawn, whichever order an executor answered in.
+        order = dict.fromkeys([*self.tasks, *self._findings])
+        found = [self._findings[task] for task in order if task in self._findings]
+        passed_over = tuple(f for f in found if isinstance(f, PassedOver))
+        causes = Counter(finding.cause for finding in passed_over)
+        notes = [f"Passed over {n:,} {_PASSED_OVER[cause]}." for cause, n in causes.items()]
+        if self._start.source == MODELLED:
+            notes.insert(0, "This profile is of the emulated device: it says nothing of any card.")
+        return replace(
+            self._start,
+            complete=complete,
+            shipped_accuracy=None,
+            refitted_accuracy=None,
+            calibration=None,
+            notes=tuple(notes),
+            measurements=tuple(f for f in found if isinstance(f, Measurement)),
+            crowds=tuple(f for f in found if isinstance(f, Crowd)),
+            passed_over=passed_over,
+        )
+
+
+def _task_of(finding: Finding) -> Task:
+    if isinstance(finding, PassedOver):
+        return Task(finding.trial, finding.spec)
+    return Task("crowd" if isinstance(finding, Crowd) else "plan", finding.spec)
