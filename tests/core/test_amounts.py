@@ -91,7 +91,12 @@ def test_any_text_is_read_or_clearly_refused(text):
 
 @pytest.mark.parametrize(
     ("amount", "text"),
-    [(0, "0 B"), (1536, "1.5 KiB"), (1020 * 2**20, "1,020 MiB"), (2**30, "1 GiB")],
+    [(0, "0 B"), (1536, "1.5 KiB"), (1020 * 2**20, "1020 MiB"), (2**30, "1 GiB")],
 )
 def test_format_bytes(amount, text):
     assert format_bytes(amount) == text
+
+
+@given(st.integers(1, 2**49))
+def test_an_amount_rounded_up_can_be_typed_back_and_is_enough(amount):
+    assert amount <= parse_amount(format_bytes(amount, up=True)) <= amount * 1.0011

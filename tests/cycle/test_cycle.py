@@ -4,10 +4,11 @@ import pytest
 
 from fftscope import Transform
 from fftscope.core import status
-from fftscope.core.amounts import GIB, MIB
+from fftscope.core.amounts import GIB, MIB, parse_amount
 from fftscope.cycle.result import memory_splits
 from fftscope.cycle.steps import RunRequest, run_cycle
 from fftscope.devices.emulated import EmulatedDevice
+from fftscope.devices.protocol import MemoryReading
 
 AWKWARD = Transform((7001, 7001))
 
@@ -176,3 +177,34 @@ def test_very_large_transforms(device, transform):
         pytest.skip("needs a larger card")
     assert (result.failure, result.leaked_bytes) == (None, 0)
     assert result.relative_error < result.tolerance
+
+
+def test_memory_taken_by_a_neighbour_in_mid_run_is_named():
+    device = EmulatedDevice(8 * GIB)
+    reading, neighbour = device.memory, []
+
+    def memory():
+        free = reading().free_bytes
+        return MemoryReading(free, None, 8 * GIB - free - 7000 * MIB * len(neighbour))
+
+    def announce(step, _):
+        if step == "plan":
+            neighbour.append(device.malloc(7000 * MIB))
+
+    device.memory, device.why_shared = memory, lambda: "1 other process is using this card"
+    failure = run_cycle(device, RunRequest(AWKWARD), announce).failure
+    assert (failure.cause, failure.free_bytes) == ("memory", 818 * MIB)
+    assert "Another process took" in failure.message
+
+
+@pytest.mark.parametrize("edge", range(5297, 5320, 3))
+def test_having_the_advised_amount_free_is_enough(edge):
+    transform = Transform((edge, edge))
+    advice = run_cycle(EmulatedDevice(100 * MIB), RunRequest(transform)).failure.advice[0]
+    amount = parse_amount(" ".join(advice.split()[1:3]))
+    assert run_cycle(EmulatedDevice(amount), RunRequest(transform)).ok
+
+
+def test_more_memory_is_not_advised_for_a_plan_that_is_refused():
+    failure = run_cycle(EmulatedDevice(GIB), RunRequest(Transform(4_294_967_311))).failure
+    assert "would not help" in failure.advice[0]

@@ -26,7 +26,7 @@ def test_the_smooth_limit_is_the_largest_smooth_size_that_fits(start, budget):
 
 def test_the_batch_limit_fills_the_budget():
     family = Family.around(Transform(1024, 5), ())
-    assert batch_curve(family, 2**28, GIB).limit == 1018 * MIB // 8192
+    assert batch_curve(family, 2**28, GIB).limit == 1016 * MIB // 8192
 
 
 def test_nothing_fits_a_tiny_budget():

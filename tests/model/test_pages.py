@@ -20,5 +20,5 @@ def test_allocations_pack_into_pages_as_measured(nbytes, total_mib):
 
 def test_the_last_pages_are_not_handed_out():
     account = PageAccount(usable_bytes(GIB))
-    assert account.take(1021 * MIB) is None
-    assert account.take(1020 * MIB) is not None
+    assert account.take(1019 * MIB) is None
+    assert account.take(1018 * MIB) is not None

@@ -63,7 +63,7 @@ def test_bad_input_is_named_and_blocks_run(emulated, size, precision, budget, ca
     emulated._controls.sizes[0].text.value = size
     emulated._controls.precision.value = precision
     emulated._budget.text.value = budget
-    assert cause in emulated._forecast.value
+    assert cause in emulated._verdict.headline.value
     assert emulated._runner.button.disabled
     emulated.transform = 64
     emulated._budget.set(None)
@@ -77,7 +77,7 @@ def test_bad_input_is_named_and_blocks_run(emulated, size, precision, budget, ca
 def test_extreme_choices_still_draw(emulated, transform, budget):
     emulated._budget.set(budget)
     emulated.transform = transform
-    assert "modelled" in emulated._forecast.value
+    assert "modelled" in emulated._verdict.headline.value
 
 
 def test_axes_move_together_until_unlinked_and_each_rank_keeps_its_sizes(emulated):

@@ -20,12 +20,26 @@ from fftscope.core.version import __version__
 if TYPE_CHECKING:
     from fftscope.cycle.result import RunResult
     from fftscope.cycle.run import run
+    from fftscope.limits.fit import FitResult, fit
+    from fftscope.limits.limit import LimitResult, limit
+    from fftscope.limits.profile import Profile
+    from fftscope.limits.reproducers import export
+    from fftscope.limits.survey.run import survey
     from fftscope.loading import load
     from fftscope.views.explorer.panel import explorer
+    from fftscope.views.limits_panel import limits_explorer
     from fftscope.worker.targets import list_devices
 
 # Loaded on first use, so that importing fftscope costs neither NumPy, Matplotlib nor a driver.
 _LAZY = {
+    "FitResult": "limits.fit",
+    "LimitResult": "limits.limit",
+    "Profile": "limits.profile",
+    "export": "limits.reproducers",
+    "fit": "limits.fit",
+    "limit": "limits.limit",
+    "limits_explorer": "views.limits_panel",
+    "survey": "limits.survey.run",
     "RunResult": "cycle.result",
     "explorer": "views.explorer.panel",
     "list_devices": "worker.targets",
@@ -36,7 +50,10 @@ _LAZY = {
 __all__ = [
     "CancelledError",
     "FftscopeError",
+    "FitResult",
     "InputError",
+    "LimitResult",
+    "Profile",
     "RecordError",
     "RunResult",
     "Transform",
@@ -44,9 +61,14 @@ __all__ = [
     "WorkerLostError",
     "__version__",
     "explorer",
+    "export",
+    "fit",
+    "limit",
+    "limits_explorer",
     "list_devices",
     "load",
     "run",
+    "survey",
 ]
 
 if not TYPE_CHECKING:

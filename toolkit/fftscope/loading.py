@@ -2,9 +2,12 @@
 
 from fftscope.core.records import Record, StrPath, read_record
 from fftscope.cycle.result import RunResult
+from fftscope.limits.fit import FitResult
+from fftscope.limits.limit import LimitResult
+from fftscope.limits.profile import Profile
 from fftscope.worker.targets import DeviceList
 
-_KINDS: tuple[type[Record], ...] = (RunResult, DeviceList)
+_KINDS: tuple[type[Record], ...] = (RunResult, DeviceList, FitResult, LimitResult, Profile)
 
 
 def load(path: StrPath) -> Record:

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from fftscope.cli import devices, lab, run
+from fftscope.cli import devices, export, fit, lab, limit, run, survey
 from fftscope.core.errors import FftscopeError
 from fftscope.core.version import __version__
 
@@ -25,7 +25,9 @@ app = typer.Typer(
 _TAKES_SHAPE = {"ignore_unknown_options": True}
 app.command()(lab.lab)
 app.command()(devices.devices)
-app.command(context_settings=_TAKES_SHAPE)(run.run)
+for command in (run.run, fit.fit, limit.limit, export.export):
+    app.command(context_settings=_TAKES_SHAPE)(command)
+app.command()(survey.survey)
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,7 +52,12 @@ def main() -> NoReturn:
     try:
         app(prog_name="fftscope")
     except FftscopeError as error:
-        print(f"fftscope: {error}", file=sys.stderr)
-        if "--json" in sys.argv[1:]:
-            print(json.dumps({"error": str(error)}))
+        problem = str(error)
+        print(f"fftscope: {problem}", file=sys.stderr)
+    except SystemExit as done:
+        if done.code != BAD_INPUT:
+            raise
+        problem = "The arguments are wrong; standard error says how."
+    if "--json" in sys.argv[1:]:
+        print(json.dumps({"error": problem}))
     sys.exit(BAD_INPUT)

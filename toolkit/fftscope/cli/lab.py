@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from fftscope.core.errors import InputError
+from fftscope.core.records import user_path
 
 FIRST_NOTEBOOK = "01-explorer.ipynb"
 
@@ -62,7 +63,7 @@ def lab(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Copy the notebooks to DIR, never over your edits, and start JupyterLab there."""
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     for name in copy_notebooks(folder):
         print(f"Kept your {name}. Delete or rename it to get a fresh copy.", file=sys.stderr)
     command = lab_command(folder, port, browser)

@@ -36,6 +36,11 @@ Backend = Annotated[
     str, Option(metavar="auto|cufft|emulated", help="auto takes the GPU where it works.")
 ]
 Device = Annotated[str, Option(metavar="N", help="Which GPU, as fftscope devices numbers them.")]
+Profile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Answer for the card that fftscope survey measured into FILE."),
+]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="Give up on a step after this long.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Also save the result as a record.")
@@ -43,11 +48,15 @@ Output = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")]
 
 
+def shape_text(words: list[str]) -> str:
+    """SHAPE comes as words, because the shell splits an unquoted 4096 x 4096."""
+    for word in words:
+        if word.startswith("-") and not word[1:2].isdigit():
+            raise InputError(f"There is no option {word}. --help lists the options.")
+    return " ".join(words)
+
+
 def transform_from(
     shape: list[str], batch: str, kind: str, precision: str, out_of_place: bool
 ) -> Transform:
-    """`shape` is a list because the shell splits an unquoted 4096 x 4096."""
-    for word in shape:
-        if word.startswith("-") and not word[1:2].isdigit():
-            raise InputError(f"There is no option {word}. --help lists the options.")
-    return Transform(" ".join(shape), batch, kind, precision, not out_of_place)
+    return Transform(shape_text(shape), batch, kind, precision, not out_of_place)

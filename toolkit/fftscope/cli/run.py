@@ -7,7 +7,6 @@ import typer
 import fftscope
 from fftscope.cli import options, terminal
 from fftscope.core.amounts import format_bytes, format_seconds
-from fftscope.core.records import check_writable
 from fftscope.cycle.result import RunResult
 from fftscope.views import wording
 from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS
@@ -27,17 +26,14 @@ def run(
     backend: options.Backend = "auto",
     device: options.Device = "0",
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses the test signal.")] = 0,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Give up on a step after this long.")
-    ] = DEFAULT_TIMEOUT_SECONDS,
+    timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
     output: options.Output = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
     """Plan and execute a transform, check its output, and show memory at each step."""
     transform = options.transform_from(shape, batch, kind, precision, out_of_place)
-    if output:
-        check_writable(output, overwrite=overwrite)
+    destination = terminal.Destination(json, output, overwrite)
     with terminal.spinner() as progress:
         result = fftscope.run(
             transform,
@@ -50,10 +46,7 @@ def run(
             timeout=timeout,
             progress=progress,
         )
-    if output:
-        result.save(output, overwrite=overwrite)
-    print(result.to_json()) if json else show_run(result)
-    raise typer.Exit(0 if result.ok else 1)
+    destination.deliver(result, show_run, good_news=result.ok)
 
 
 def show_run(result: RunResult) -> None:
@@ -64,7 +57,7 @@ def show_run(result: RunResult) -> None:
     for step in result.steps:
         table.add_row(
             wording.step_label(step),
-            wording.step_status(step),
+            wording.step_status(step, result),
             format_bytes(step.used_bytes),
             "–" if step.nvml_used_bytes is None else format_bytes(step.nvml_used_bytes),
             format_seconds(step.seconds),

@@ -2,10 +2,37 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn, TypeVar
 
+import typer
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
+
+from fftscope.core.records import Record, check_writable
+
+Shown = TypeVar("Shown", bound=Record)
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a result goes. Made before the work, so that a bad file name wastes none of it."""
+
+    json: bool
+    output: Path | None
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        if self.output:
+            check_writable(self.output, overwrite=self.overwrite)
+
+    def deliver(self, result: Shown, show: Callable[[Shown], None], *, good_news: bool) -> NoReturn:
+        if self.output:
+            result.save(self.output, overwrite=self.overwrite)
+        print(result.to_json()) if self.json else show(result)
+        raise typer.Exit(0 if good_news else 1)
 
 
 def console(stderr: bool = False) -> Console:

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Iterable
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from typing import SupportsIndex
 
@@ -125,12 +126,14 @@ def _amount_from_text(typed: str, what: str) -> int:
     raise InputError(f"Cannot read the {what} {typed!r}. Write it like 512MiB, 1.5GB or 2g.")
 
 
-def format_bytes(amount: float) -> str:
-    """Write an amount in binary units, to four significant digits."""
+def format_bytes(amount: float, *, up: bool = False) -> str:
+    """Write an amount in binary units, to four digits. With `up`, what is written is enough."""
     for unit, name in ((TIB, "TiB"), (GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
         if abs(amount) >= unit:
-            scaled = amount / unit
-            return f"{scaled:,.0f} {name}" if abs(scaled) >= 1000 else f"{scaled:.4g} {name}"
+            scaled = Context(4, ROUND_CEILING if up else ROUND_HALF_EVEN).divide(
+                Decimal(float(amount)), unit
+            )
+            return f"{scaled.normalize():f} {name}"
     return f"{amount:.0f} B"
 
 

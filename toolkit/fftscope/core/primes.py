@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from functools import cache, lru_cache
+from itertools import count
 
 # cuFFT has kernels for prime factors up to this one, and pads any other length (Bluestein).
 LARGEST_KERNEL_PRIME = 127
@@ -38,6 +39,11 @@ def has_large_prime(number: int) -> bool:
         while number % prime == 0:
             number //= prime
     return number > 1
+
+
+def awkward_at_least(number: int) -> int:
+    """The next odd length with a prime factor above 127."""
+    return next(filter(has_large_prime, count(max(number, LARGEST_KERNEL_PRIME) | 1, 2)))
 
 
 def format_factors(number: int) -> str:

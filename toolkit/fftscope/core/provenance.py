@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from fftscope.core.events import Source
+from fftscope.core.events import MODELLED, Source
 from fftscope.core.version import __version__
 
 
@@ -19,6 +19,15 @@ class DeviceInfo:
     compute_capability: str | None = None
     driver_version: str | None = None
     cuda_version: str | None = None
+
+
+def format_cufft_version(number: int) -> str:
+    return f"{number // 1000}.{number % 1000 // 100}.{number % 100}"
+
+
+def emulated_info(free_bytes: int, cufft_version: int) -> DeviceInfo:
+    version = format_cufft_version(cufft_version)
+    return DeviceInfo("emulated", 0, "Emulated device", MODELLED, free_bytes, free_bytes, version)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import msgspec
 
 from fftscope.core.amounts import MIB, format_bytes
-from fftscope.core.errors import RecordError
+from fftscope.core.errors import InputError, RecordError
 
 FORMAT = "fftscope"
 FORMAT_VERSION = 1
@@ -43,9 +43,16 @@ class Record:
         return render(self)
 
 
+def user_path(path: StrPath) -> Path:
+    """A path as typed. Unlike Path.expanduser, a ~ that names no user is left as it is."""
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InputError(f"{path!r} is not a path.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_writable(path: StrPath, *, overwrite: bool) -> Path:
     """Refuse a bad destination, which lets a caller do so before it starts a long job."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     try:
         if target.is_dir():
             raise RecordError(f"{target} is a folder. Give a file name.")
@@ -77,7 +84,7 @@ def write_atomically(path: StrPath, text: str, *, overwrite: bool) -> Path:
 
 def read_record(path: StrPath, kinds: Mapping[str, type[Stored]]) -> Stored:
     """Read a file that holds one of `kinds`, checking the type of every field."""
-    content = _read_json(Path(path).expanduser())
+    content = _read_json(user_path(path))
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise RecordError(f"{path} is JSON, but fftscope did not write it.")
     version, kind = content.get("version"), content.get("record")

@@ -1,18 +1,21 @@
 """Says in plain words why a step failed, and what to do."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes, format_shape
+from fftscope.core.errors import InputError
 from fftscope.core.events import MODELLED, Event
-from fftscope.core.primes import largest_prime_factor, smooth_at_least
+from fftscope.core.primes import smooth_at_least
 from fftscope.core.transform import Transform
 from fftscope.cycle.result import Failure
 from fftscope.devices.budget import Budget
 from fftscope.model.footprint import Footprint, modelled_footprint
 from fftscope.model.pages import RESERVE_BYTES, round_up, usable_bytes
 
-_LOWER_PRECISION = {"double": "single", "single": "half"}
+_MORE = "fftscope fit ranks these and further remedies, each with its new peak."
 _REFUSALS = {
     status.INVALID_SIZE: "cuFFT does not support this size with this batch",
     status.NOT_SUPPORTED: "this card or this cuFFT does not support the transform",
@@ -38,15 +41,19 @@ def diagnose(
         advice = (_RETRY, "If it recurs, look in dmesg for Xid errors from the card.")
         return Failure(step.name, step.status, "poisoned_context", message, advice)
     if step.status is None or step.status in status.MEMORY_STATUSES:
-        free = max(0, budget.nbytes - step.used_bytes)
-        shortage = _memory_failure(step, transform, footprint, free)
+        expected_free = max(0, budget.nbytes - step.used_bytes)
+        free = min(expected_free, step.free_bytes)
+        shortage = _memory_failure(step, footprint, free)
+        if (taken := expected_free - free) > 2 * RESERVE_BYTES:
+            blame = f"Another process took {format_bytes(taken)} of the budget during the run."
+            shortage = replace(shortage, message=f"{shortage.message} {blame}")
         assert shortage.wanted_bytes is not None
         # INTERNAL_ERROR has other causes, so it counts as memory only when the sums say so.
         if step.status != status.INTERNAL_ERROR or shortage.wanted_bytes > usable_bytes(free):
             return replace(shortage, advice=_memory_advice(transform, footprint))
     if step.name == "plan" and step.status in _REFUSALS:
         message = f"Planning returned {step.status}: {_REFUSALS[step.status]}. It is not memory."
-        advice = ("Split the batch, or use sizes whose prime factors are 2, 3, 5 and 7.",)
+        advice = (*_changes(transform, footprint), _MORE)
         return Failure(step.name, step.status, "unsupported", message, advice)
     message = f"The {step.name} step returned {step.status}, and free memory does not explain it."
     advice = (
@@ -58,8 +65,7 @@ def diagnose(
 
 def lost_worker(step: str, reason: str) -> Failure:
     message = f"The run ended in the {step} step. {reason} Its device memory has been released."
-    advice = (_RETRY, "If the step is merely slow, raise the timeout.")
-    return Failure(step, None, "worker_lost", message, advice)
+    return Failure(step, None, "worker_lost", message, (_RETRY,))
 
 
 def wrong_output(message: str) -> Failure:
@@ -70,7 +76,7 @@ def wrong_output(message: str) -> Failure:
     return Failure("check", None, "wrong_output", message, advice)
 
 
-def _memory_failure(step: Event, transform: Transform, footprint: Footprint, free: int) -> Failure:
+def _memory_failure(step: Event, footprint: Footprint, free: int) -> Failure:
     source = None if step.name == "allocate" else footprint.source
     if step.nbytes is not None:
         wanted = step.nbytes
@@ -93,7 +99,8 @@ def _memory_failure(step: Event, transform: Transform, footprint: Footprint, fre
     ]
     if usable_bytes(free) < round_up(wanted) and wanted <= free:
         sentences.append(
-            f"CUDA hands out whole 2 MiB pages, and keeps about {format_bytes(RESERVE_BYTES)} back."
+            f"CUDA hands out whole 2 MiB pages, and the last {format_bytes(RESERVE_BYTES)} "
+            "cannot be counted on."
         )
     if step.status is None:
         sentences.append("The budget refused it by accounting, so CUDA gave no status.")
@@ -105,22 +112,32 @@ def _memory_failure(step: Event, transform: Transform, footprint: Footprint, fre
 
 
 def _memory_advice(transform: Transform, footprint: Footprint) -> tuple[str, ...]:
-    advice = [f"Have {format_bytes(footprint.needed_bytes)} free: the whole run needs that much."]
-    if transform.batch > 1:
-        advice.append("Split the batch, and run the parts through one smaller plan.")
-    if not transform.inplace:
-        advice.append("Transform in place, which drops the output buffer.")
+    if not status.succeeded(footprint.status):
+        first = f"More memory would not help: cuFFT refuses this plan with {footprint.status}."
+    else:
+        modelled = footprint.source == MODELLED or footprint.planning_sets_need
+        amount = format_bytes(footprint.needed_bytes, up=True) + " (modelled)" * modelled
+        first = f"Have {amount} free: the whole run needs that much."
+    return first, *_changes(transform, footprint), _MORE
+
+
+def _changes(transform: Transform, footprint: Footprint) -> Iterator[str]:
+    """The simplest changes, where the model says that they help."""
     smooth = tuple(map(smooth_at_least, transform.shape))
-    if smooth != transform.shape:
-        padded = modelled_footprint(replace(transform, shape=smooth)).peak_bytes
-        if padded < footprint.peak_bytes:
-            prime = max(map(largest_prime_factor, transform.shape))
-            advice.append(
-                f"Avoid the prime factor {prime}: padding to {format_shape(smooth)} takes "
-                f"{format_bytes(padded)} (modelled). It changes the result, and is wrong for "
-                "circular correlation."
-            )
-    lower = _LOWER_PRECISION.get(transform.precision)
-    if lower == "single" or (lower and all(n & (n - 1) == 0 for n in transform.shape)):
-        advice.append(f"Use {lower} precision, if it is accurate enough: it halves the data.")
-    return tuple(advice)
+    padding = f"Pad to {format_shape(smooth)}, though not for circular correlation"
+    changes: list[tuple[str, dict[str, Any]]] = [
+        ("Split the batch in two", {"batch": -(-transform.batch // 2)}),
+        ("Transform in place", {"inplace": True}),
+        (padding, {"shape": smooth}),
+    ]
+    for advice, change in changes:
+        try:
+            changed = replace(transform, **change)
+        except InputError:  # padded past the largest transform
+            continue
+        after = modelled_footprint(changed)
+        helps = after.needed_bytes < footprint.needed_bytes or not status.succeeded(
+            footprint.status
+        )
+        if changed != transform and status.succeeded(after.status) and helps:
+            yield f"{advice}: that needs {format_bytes(after.needed_bytes, up=True)} (modelled)."

@@ -10,7 +10,7 @@ from fftscope.core.transform import TransformLike, as_transform, choose
 from fftscope.cycle.diagnosis import lost_worker
 from fftscope.cycle.result import RunResult
 from fftscope.cycle.steps import WORK_AREAS, RunRequest, run_cycle
-from fftscope.devices.budget import ENFORCEMENTS
+from fftscope.devices.budget import parse_enforcement
 from fftscope.devices.protocol import Device
 from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS, Control
 from fftscope.worker.serve import Link
@@ -40,7 +40,7 @@ def run(
         as_transform(transform),
         None if budget is None else parse_amount(budget),
         choose(work_area, WORK_AREAS, "work area"),
-        None if enforce is None else choose(enforce, ENFORCEMENTS, "enforcement"),
+        parse_enforcement(enforce),
         parse_count(seed, "seed"),
     )
     if not 0 <= request.seed < 2**63:
@@ -62,6 +62,8 @@ def run(
         step, so_far = announced[0]
         failure = so_far.failure or lost_worker(step, str(error))
         result = replace(so_far, failed_step=failure.step, failure=failure)
+        if so_far.failure:
+            result = replace(result, notes=(*result.notes, f"Then, in the {step} step: {error}"))
     return replace(result, notes=(*target.notes, *result.notes))
 
 

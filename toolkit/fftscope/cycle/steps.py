@@ -16,7 +16,7 @@ from fftscope.cycle.result import Failure, RunResult
 from fftscope.cycle.tolerance import relative_error, tolerance_for, worst_error
 from fftscope.devices.budget import ACCOUNT, Budget, choose_budget, enforced
 from fftscope.devices.meter import Meter, Stopwatch
-from fftscope.devices.probe import probe_plan, probed_footprint
+from fftscope.devices.probe import ask_planner
 from fftscope.devices.protocol import Device
 from fftscope.devices.signal import signal_pair
 from fftscope.model.footprint import Footprint, modelled_footprint
@@ -46,14 +46,13 @@ def run_cycle(
     announce("prepare", _blank_result(device, request, budget, footprint))
     # A rehearsal gives the plan's true cost even if the run fails, and loads the kernels that
     # stay, so that they count neither as a leak nor against the budget.
-    spares_neighbours = budget.enforcement == ACCOUNT and footprint.plan_bytes > 2 * budget.nbytes
-    probe = None if spares_neighbours else probe_plan(device, transform.spec)
-    footprint = probed_footprint(device, transform, probe)
-    budget = choose_budget(device, request.budget, request.enforce)
-    result = _blank_result(device, request, budget, footprint)
-    if probe:
-        result = replace(result, kernel_bytes=probe.kernel_bytes, first_plan_seconds=probe.seconds)
-    with enforced(device, budget):
+    footprint, probe = ask_planner(device, transform, budget.nbytes)
+    with enforced(device, choose_budget(device, request.budget, request.enforce)) as budget:
+        result = _blank_result(device, request, budget, footprint)
+        if probe:
+            result = replace(
+                result, kernel_bytes=probe.kernel_bytes, first_plan_seconds=probe.seconds
+            )
         return _Cycle(device, result, footprint, budget, announce).run()
 
 

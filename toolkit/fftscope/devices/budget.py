@@ -7,6 +7,7 @@ from typing import Literal
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.status import succeeded
+from fftscope.core.transform import choose
 from fftscope.devices.protocol import Device
 from fftscope.model.pages import PAGE_BYTES, usable_bytes
 
@@ -14,7 +15,6 @@ Enforcement = Literal["ballast", "account", "card"]
 BALLAST: Enforcement = "ballast"
 ACCOUNT: Enforcement = "account"
 CARD: Enforcement = "card"
-ENFORCEMENTS = (BALLAST, ACCOUNT)
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Budget:
     nbytes: int
     enforcement: Enforcement  # CARD where the device's own free memory is the limit
     notes: tuple[str, ...] = ()
+
+
+def parse_enforcement(enforce: str | None) -> str | None:
+    return None if enforce is None else choose(enforce, (BALLAST, ACCOUNT), "enforcement")
 
 
 def choose_budget(device: Device, requested: int | None, enforce: str | None) -> Budget:
@@ -45,8 +49,8 @@ def choose_budget(device: Device, requested: int | None, enforce: str | None) ->
 
 
 @contextmanager
-def enforced(device: Device, budget: Budget) -> Iterator[None]:
-    """Hold a ballast, if the budget calls for one, so that only the budget can be allocated."""
+def enforced(device: Device, budget: Budget) -> Iterator[Budget]:
+    """Hold a ballast, if the budget calls for one. Yields the budget that then binds."""
     with ExitStack() as held:
         if budget.enforcement == BALLAST:
             # Taking the budget first and the rest around it leaves exactly that much, whatever
@@ -57,7 +61,10 @@ def enforced(device: Device, budget: Budget) -> Iterator[None]:
                     _take_everything(device, held)
                 finally:
                     device.free(placeholder)
-        yield
+            else:
+                note = f"No ballast was held, because the card refused the budget ({answer})."
+                budget = Budget(budget.nbytes, ACCOUNT, (note,))
+        yield budget
 
 
 def _take_everything(device: Device, held: ExitStack) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from fftscope.core import status
 from fftscope.core.errors import InputError, UnavailableError
 from fftscope.core.events import MEASURED
-from fftscope.core.provenance import DeviceInfo
+from fftscope.core.provenance import DeviceInfo, format_cufft_version
 from fftscope.core.transform import KINDS, PlanSpec
 from fftscope.devices.cuda_kernels import CudaKernels
 from fftscope.devices.cuda_stack import CudaStack, first_line, format_cuda_version, load_cuda
@@ -35,7 +35,6 @@ def _describe_card(stack: CudaStack, index: int) -> tuple[DeviceInfo, NvmlCard]:
     # CuPy reads the UUID as a C string: it may be cut short at a zero byte, or run on.
     raw_uuid = properties["uuid"][:16].ljust(16, b"\0")
     nvml = NvmlCard(f"GPU-{uuid.UUID(bytes=raw_uuid)}", runtime.deviceGetPCIBusId(index))
-    version = stack.cufft.get_version()
     info = DeviceInfo(
         backend="cufft",
         index=index,
@@ -43,7 +42,7 @@ def _describe_card(stack: CudaStack, index: int) -> tuple[DeviceInfo, NvmlCard]:
         source=MEASURED,
         total_bytes=properties["totalGlobalMem"],
         free_bytes=nvml.free_bytes(),
-        cufft_version=f"{version // 1000}.{version % 1000 // 100}.{version % 100}",
+        cufft_version=format_cufft_version(stack.cufft.get_version()),
         compute_capability=f"{properties['major']}.{properties['minor']}",
         driver_version=nvml.driver_version,
         cuda_version=format_cuda_version(runtime.runtimeGetVersion()),

@@ -11,9 +11,8 @@ import scipy.fft
 from numpy.typing import DTypeLike, NDArray
 
 from fftscope.core import status
-from fftscope.core.events import MODELLED
 from fftscope.core.primes import has_large_prime
-from fftscope.core.provenance import DeviceInfo
+from fftscope.core.provenance import emulated_info
 from fftscope.core.transform import (
     FORWARD,
     INVERSE,
@@ -29,6 +28,7 @@ from fftscope.devices.host_arrays import arrange, read, write
 from fftscope.devices.host_kernels import HostKernels
 from fftscope.devices.host_memory import HostMemory
 from fftscope.devices.protocol import MemoryReading
+from fftscope.model.calibration import shipped_calibration
 from fftscope.model.cost import plan_cost
 from fftscope.model.pages import Block, PageAccount, usable_bytes
 
@@ -62,9 +62,7 @@ def _refusal(spec: PlanSpec) -> str | None:
 
 class EmulatedDevice:
     def __init__(self, free_bytes: int) -> None:
-        self.info = DeviceInfo(
-            "emulated", 0, "Emulated device", MODELLED, free_bytes, free_bytes, "12.0.0"
-        )
+        self.info = emulated_info(free_bytes, shipped_calibration().cufft_version)
         self._pages = PageAccount(usable_bytes(free_bytes))
         self._memory = HostMemory(self._pages)
         self._plans: dict[int, _Plan] = {}

@@ -6,7 +6,9 @@ from fftscope.core.status import MEMORY_STATUSES, succeeded
 from fftscope.core.transform import PlanSpec, Transform
 from fftscope.devices.meter import Meter, Stopwatch
 from fftscope.devices.protocol import Device
+from fftscope.model.calibration import Calibration
 from fftscope.model.footprint import Footprint, modelled_footprint
+from fftscope.model.pages import PAGE_BYTES
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ def probe_plan(device: Device, spec: PlanSpec) -> PlanProbe:
     return PlanProbe(answer, work_bytes, max(0, alive - kept), max(0, kept), seconds)
 
 
-def probed_footprint(device: Device, transform: Transform, probe: PlanProbe | None) -> Footprint:
-    """The planner's own figures, or the model's where there was no room to ask it."""
-    modelled = modelled_footprint(transform)
-    if probe is None or probe.status in MEMORY_STATUSES:
+def probed_footprint(
+    device: Device, transform: Transform, probe: PlanProbe, calibration: Calibration | None = None
+) -> Footprint:
+    """The planner's own figures, or the model's where the plan could not be made."""
+    modelled = modelled_footprint(transform, calibration)
+    if probe.status in MEMORY_STATUSES:
         return modelled
     if not succeeded(probe.status):
         return replace(modelled, status=probe.status)
@@ -49,4 +53,15 @@ def probed_footprint(device: Device, transform: Transform, probe: PlanProbe | No
         probe.work_bytes,
         probe.plan_bytes,
         probe.plan_bytes + temporary,
+        doubt_bytes=PAGE_BYTES,
     )
+
+
+def ask_planner(
+    device: Device, transform: Transform, budget: int, calibration: Calibration | None = None
+) -> tuple[Footprint, PlanProbe | None]:
+    modelled = modelled_footprint(transform, calibration)
+    if modelled.plan_bytes > budget and device.why_shared():
+        return modelled, None  # tables this large would squeeze the card's other users
+    probe = probe_plan(device, transform.spec)
+    return probed_footprint(device, transform, probe, calibration), probe

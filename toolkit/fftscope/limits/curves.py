@@ -4,11 +4,9 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
 
 from fftscope.core.primes import (
-    LARGEST_KERNEL_PRIME,
-    has_large_prime,
+    awkward_at_least,
     smooth_at_least,
     smooth_at_most,
 )
@@ -23,12 +21,8 @@ _OFF_SCALE = 64  # times the budget
 @dataclass(frozen=True)
 class Curve:
     numbers: tuple[int, ...]
-    held_bytes: tuple[int, ...]
+    peak_bytes: tuple[int, ...]
     limit: int | None  # the largest on this curve that fits
-
-
-def _awkward_at_least(number: int) -> int:
-    return next(filter(has_large_prime, count(max(number, LARGEST_KERNEL_PRIME) | 1, 2)))
 
 
 def _power_of_two_at_least(number: int) -> int:
@@ -46,7 +40,7 @@ def _curve(
     for number in sorted({snap(round(top ** (step / _SAMPLES))) for step in range(_SAMPLES + 1)}):
         if not family.admits(number):
             break
-        held[number] = modelled_footprint(family.member(number)).held_bytes
+        held[number] = modelled_footprint(family.member(number)).paged_peak_bytes
         if held[number] > _OFF_SCALE * budget:
             break
     return Curve(tuple(held), tuple(held.values()), limit)
@@ -75,8 +69,8 @@ def awkward_curve(family: Family, top: int, budget: int) -> Curve:
     """Sizes with a prime factor above 127, which cost most. Their limit is approximate."""
     if family.powers_of_two_only:
         return Curve((), (), None)
-    limit = _bisected_limit(family, budget, _awkward_at_least)
-    return _curve(family, top, budget, _awkward_at_least, limit)
+    limit = _bisected_limit(family, budget, awkward_at_least)
+    return _curve(family, top, budget, awkward_at_least, limit)
 
 
 @lru_cache(maxsize=256)

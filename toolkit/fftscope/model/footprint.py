@@ -1,7 +1,7 @@
 """A whole transform's memory: data, work area and plan tables."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fftscope.core.events import MODELLED, Source
 from fftscope.core.status import SUCCESS
@@ -39,14 +39,37 @@ class Footprint:
         return max(self.planning_bytes, self.plan_bytes + round_up(self.work_bytes))
 
     @property
+    def planning_sets_need(self) -> bool:
+        """Whether temporary tables, which are never measured, outweigh the finished plan."""
+        return self.planning_bytes > self.plan_bytes + round_up(self.work_bytes)
+
+    @property
+    def paged_peak_bytes(self) -> int:
+        """The peak as a reading between steps shows it."""
+        return sum(map(round_up, (*self.buffer_bytes, self.work_bytes))) + self.plan_bytes
+
+    @property
     def held_bytes(self) -> int:
         """The most held at any moment, in whole pages."""
         return sum(map(round_up, self.buffer_bytes)) + self.plan_step_bytes
 
     @property
     def needed_bytes(self) -> int:
-        """The least free memory that it runs in."""
+        """The free memory that it needs. Small buffers may share a page, and need less."""
         return self.held_bytes + RESERVE_BYTES
+
+    def times(self, plans: int) -> "Footprint":
+        """With `plans` like plans alive over the same data, each with its own work area."""
+        if plans == 1:
+            return self
+        earlier = (plans - 1) * (self.plan_bytes + round_up(self.work_bytes))
+        return replace(
+            self,
+            work_bytes=plans * self.work_bytes,
+            plan_bytes=plans * self.plan_bytes,
+            planning_bytes=earlier + self.plan_step_bytes,
+            doubt_bytes=plans * self.doubt_bytes,
+        )
 
     def fits(self, budget: int) -> bool:
         return self.status == SUCCESS and self.needed_bytes <= budget

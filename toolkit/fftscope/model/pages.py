@@ -7,7 +7,9 @@ from fftscope.core.amounts import MIB
 PAGE_BYTES = 2 * MIB
 SHARED_UP_TO = MIB  # allocations up to this size share pages
 ALIGNMENT = 512
-RESERVE_BYTES = 3 * MIB  # CUDA reports about this much as free, and will not hand it out
+# CUDA will not hand out the last 3 MiB that it reports as free, and whether a plan's code needs a
+# page of its own depends on what the program loaded before.
+RESERVE_BYTES = 3 * MIB + PAGE_BYTES
 
 
 def round_up(nbytes: int, step: int = PAGE_BYTES) -> int:
@@ -15,7 +17,7 @@ def round_up(nbytes: int, step: int = PAGE_BYTES) -> int:
 
 
 def usable_bytes(free_bytes: int) -> int:
-    """How much can really be allocated when CUDA reports `free_bytes` free."""
+    """How much can be counted on when CUDA reports `free_bytes` free."""
     return max(0, free_bytes - RESERVE_BYTES) // PAGE_BYTES * PAGE_BYTES
 
 

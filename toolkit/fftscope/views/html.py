@@ -26,7 +26,12 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(bytes=format_bytes, seconds=format_seconds, data_uri=_data_uri)
+_templates.filters.update(
+    bytes=format_bytes,
+    seconds=format_seconds,
+    data_uri=_data_uri,
+    upper_first=lambda text: text[:1].upper() + text[1:],
+)
 _templates.globals.update(wording=wording, cycle_figure=cycle_figure)
 
 

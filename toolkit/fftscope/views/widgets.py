@@ -53,6 +53,11 @@ def plot(*classes: str) -> Any:
     return styled(widgets.Image(format="png", layout={"display": "none"}), "fs-plot", *classes)
 
 
+def wide(image: Any) -> Any:
+    """A two-panel figure scrolls in a narrow window, where shrinking would make it unreadable."""
+    return styled(widgets.Box([image]), "fs-wide")
+
+
 def show(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
@@ -73,8 +78,11 @@ class BudgetField:
             options=[("Device's free memory", _DEFAULT), *cards, ("Typed amount", _TYPED)],
             layout={"width": "auto", "flex": "1 1 0", "min_width": "0"},
         )
-        self.text = widgets.Text(placeholder="or 1.5GB", layout={"width": "84px"})
-        self.box = widgets.HBox([styled(self.preset, "fs-preset"), styled(self.text, "fs-budget")])
+        self.text = widgets.Text(placeholder="or 1.5GB", layout={"width": "84px", "flex": "none"})
+        self.box = widgets.HBox(
+            [styled(self.preset, "fs-preset"), styled(self.text, "fs-budget")],
+            layout={"min_width": "0"},
+        )
         self._changed = changed
         self.preset.observe(self._preset_chosen, "value")
         self.text.observe(self._typed, "value")

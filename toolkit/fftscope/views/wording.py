@@ -1,9 +1,13 @@
 """Phrases that the terminal and the notebook share."""
 
-from fftscope.core.amounts import format_bytes, format_seconds
-from fftscope.core.events import MEASURED, Event
+from fftscope.core.amounts import MIB, format_bytes, format_seconds, format_shape
+from fftscope.core.events import MEASURED, MODELLED, Event
 from fftscope.core.provenance import DeviceInfo
+from fftscope.core.status import succeeded
 from fftscope.cycle.result import RunResult
+from fftscope.limits.fit import FitResult
+from fftscope.limits.limit import LimitResult
+from fftscope.limits.remedies import Remedy
 
 _ENFORCEMENT = {
     "ballast": "held by a ballast allocation",
@@ -12,10 +16,12 @@ _ENFORCEMENT = {
 }
 
 
-def origin(device: DeviceInfo) -> str:
-    if device.source == MEASURED:
-        return f"on {device.name} (device {device.index}), cuFFT {device.cufft_version}"
-    return f"by the emulated device, calibrated on one H100 with cuFFT {device.cufft_version}"
+def origin(device: DeviceInfo, source: str | None = None) -> str:
+    """What follows the word measured or modelled. `source` is the result's, if it may differ."""
+    if device.source != MEASURED:
+        return f"without a GPU, for cuFFT {device.cufft_version}"
+    card = f"{device.name} (device {device.index}), cuFFT {device.cufft_version}"
+    return f"{'for' if source == MODELLED else 'on'} {card}"
 
 
 def run_headline(result: RunResult) -> str:
@@ -29,7 +35,9 @@ def step_label(step: Event) -> str:
     return step.name.replace("_", " ") + role
 
 
-def step_status(step: Event) -> str:
+def step_status(step: Event, result: RunResult) -> str:
+    if step.name in ("fill", "check") and result.ok and result.relative_error is None:
+        return "not computed"
     return step.status or ("wrong output" if step.name == "check" else "refused by accounting")
 
 
@@ -44,6 +52,12 @@ def run_facts(result: RunResult) -> list[tuple[str, str]]:
         ("Plan tables", format_bytes(result.plan_bytes) + mixed),
         ("Left held", format_bytes(result.leaked_bytes)),
     ]
+    if result.failure and result.failure.cause == "unsupported":
+        facts = [fact for fact in facts if fact[0] not in ("Work area", "Plan tables")]
+    if result.needed_bytes > 1.05 * result.peak_bytes + 16 * MIB and result.ok:
+        facts.append(
+            ("Needs while planning", f"{format_bytes(result.needed_bytes, up=True)} (modelled)")
+        )
     if result.relative_error is not None:
         facts.append(("Error", f"{result.relative_error:.1e} (tolerance {result.tolerance:.1e})"))
     if result.rows_equal is not None:
@@ -54,3 +68,68 @@ def run_facts(result: RunResult) -> list[tuple[str, str]]:
     if result.execute_seconds is not None:
         facts.append(("Execute", format_seconds(result.execute_seconds)))
     return facts
+
+
+def fit_subject(result: FitResult) -> str:
+    plans = f", {result.plans:,} plans" if result.plans > 1 else ""
+    return f"{result.via}.fft.{result.call}" if result.call else f"{result.transform}{plans}"
+
+
+def fit_headline(result: FitResult) -> str:
+    if not succeeded(result.status):
+        return f"cuFFT refuses this plan with {result.status}, whatever is free"
+    budget, needed = format_bytes(result.budget_bytes), format_bytes(result.needed_bytes, up=True)
+    verdict = f"Fits in {budget}" if result.fits else f"Does not fit in {budget}"
+    return f"{verdict}{', but it is close' * result.close}: it needs {needed} free"
+
+
+def fit_tone(result: FitResult) -> str:
+    return "close" if result.close else "good" if result.fits else "bad"
+
+
+def fit_sum(result: FitResult) -> str:
+    """The peak as a sum of its parts."""
+    mixed = f" ({result.plan_source})" if result.plan_source != result.source else ""
+    parts = [f"data {format_bytes(result.data_bytes - result.copy_bytes)}"]
+    if result.call:
+        parts.append(f"hidden copies {format_bytes(result.copy_bytes)}")
+    parts.append(f"work area {format_bytes(result.work_bytes)}{mixed}")
+    parts.append(f"plan tables {format_bytes(result.plan_bytes)}{mixed}")
+    peak, upper = format_bytes(result.peak_bytes), format_bytes(result.upper_bytes, up=True)
+    return f"Peak {peak} = {' + '.join(parts)}; at most {upper}."
+
+
+def remedy_outcome(remedy: Remedy) -> str:
+    effect = "changes the result" if remedy.changes_result else "same result"
+    if remedy.peak_bytes is None:
+        return effect
+    verdict = "fits" if remedy.fits else "not enough alone"
+    return f"peak {format_bytes(remedy.peak_bytes)} ({remedy.source}), {verdict}, {effect}"
+
+
+def remedy_remarks(remedy: Remedy) -> str:
+    verdict = {True: "Confirmed.", False: "Not confirmed.", None: None}[remedy.confirmed]
+    return " ".join(filter(None, (remedy.caveat, verdict, remedy.confirmation)))
+
+
+def limit_headline(result: LimitResult) -> str:
+    budget = format_bytes(result.budget_bytes)
+    if result.transform is None:
+        return f"Nothing fits in {budget}"
+    return f"Largest in {budget}: {result.transform}"
+
+
+def limit_facts(result: LimitResult) -> list[tuple[str, str]]:
+    if result.largest is None:
+        return []
+
+    def written(number: int) -> str:
+        edges = [number] * result.smallest.rank
+        return format_shape(edges) if result.vary == "size" and len(edges) > 1 else f"{number:,}"
+
+    proof = "measured, and confirmed by a run" if result.confirmed else result.source
+    everything = written(result.all_fit_up_to) if result.all_fit_up_to else "none"
+    return [
+        (f"Largest {result.vary}", f"{written(result.largest)} ({proof})"),
+        (f"Every {result.vary} fits up to", f"{everything} ({result.all_fit_source})"),
+    ]

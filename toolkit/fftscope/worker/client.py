@@ -33,6 +33,8 @@ class Control:
     def __post_init__(self) -> None:
         if not (isinstance(self.timeout, int | float) and self.timeout > 0):
             raise InputError(f"The timeout must be seconds above zero, not {self.timeout!r}.")
+        if not (self.cancel is None or hasattr(self.cancel, "is_set")):
+            raise InputError(f"cancel must be a threading.Event, not {self.cancel!r}.")
 
     def raise_if_cancelled(self) -> None:
         if self.cancel is not None and self.cancel.is_set():
@@ -112,7 +114,8 @@ def _await_answer(process: WorkerProcess, control: Control) -> tuple[str, Any, b
         except queue.Empty:
             if time.monotonic() > deadline:
                 raise WorkerLostError(
-                    f"The worker process gave no sign for {control.timeout:g} s, and was stopped."
+                    f"The worker process gave no sign for {control.timeout:g} s, and was stopped. "
+                    "If it was merely slow, raise the timeout."
                 ) from None
             continue
         if reply is None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
 from fftscope.core.amounts import parse_count
@@ -13,7 +13,7 @@ from fftscope.core.records import Record
 from fftscope.core.transform import choose
 from fftscope.devices.cuda_stack import require_packages
 from fftscope.worker import hosted
-from fftscope.worker.client import Control, Worker
+from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS, Control, Worker
 from fftscope.worker.hosted import DEFAULT_EMULATED_BYTES, Target
 
 BACKENDS = ("auto", "cufft", "emulated")
@@ -40,7 +40,8 @@ def choose_target(backend: str, device: int | str, budget: int | None, control: 
     """Resolve `--backend` and `--device`. An emulated device has just the budget free."""
     backend, index = choose(backend, BACKENDS, "backend"), parse_count(device, "device")
     card = Target("cufft", index)
-    _, reason = _try_gpu(backend, lambda: run_job(card, hosted.describe, control=control))
+    starting = replace(control, timeout=max(control.timeout, DEFAULT_TIMEOUT_SECONDS))
+    _, reason = _try_gpu(backend, lambda: run_job(card, hosted.describe, control=starting))
     if backend != "emulated" and reason is None:
         return card
     if index != 0:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
-from fftscope.core.errors import RecordError
+from fftscope.core.errors import FftscopeError, RecordError
+from fftscope.core.records import user_path
 from fftscope.cycle.result import RunResult
 from fftscope.views.figures.cycle import comparison_figure
 from fftscope.views.figures.style import DRAWING, to_png
 from fftscope.views.html import fragment, message
-from fftscope.views.widgets import heading, plot, row, set_plot, show, styled
+from fftscope.views.widgets import heading, plot, row, set_plot, show, styled, wide
 
 _COMPARED_RUNS = 10
 
@@ -34,7 +35,7 @@ class History:
         self._outcome = widgets.HTML()
         actions = row(self.chooser, self.recall_button, self.folder, self.save_button)
         self.box = widgets.VBox(
-            [heading("History"), self._table, self._comparison, actions, self._outcome]
+            [heading("History"), self._table, wide(self._comparison), actions, self._outcome]
         )
         show(styled(self.box, "fs-history"), False)
         self.recall_button.on_click(lambda _: recall(self.chooser.value - 1))
@@ -56,7 +57,7 @@ class History:
         """Write each run to its own record in `folder`, once, and over no other file."""
         try:
             folder.mkdir(parents=True, exist_ok=True)
-        except (OSError, ValueError) as error:
+        except OSError as error:
             raise RecordError(f"Cannot use {folder} as a folder: {error}.") from error
         paths = []
         for index, result in enumerate(self.runs):
@@ -70,10 +71,10 @@ class History:
         return paths
 
     def _save_clicked(self) -> None:
-        folder = Path(self.folder.value.strip()).expanduser().absolute()
         try:
+            folder = user_path(self.folder.value.strip()).absolute()
             saved = len(self.save(folder))
-        except RecordError as error:
+        except FftscopeError as error:
             self._outcome.value = message(str(error), "bad")
         else:
             text = (

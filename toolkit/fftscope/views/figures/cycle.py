@@ -25,6 +25,10 @@ def _wanted_bytes(result: RunResult) -> int:
     return (result.failure and result.failure.wanted_bytes) or 0
 
 
+def _wanted_is_only_modelled(result: RunResult) -> bool:
+    return bool(result.failure and result.failure.wanted_source not in (None, result.source))
+
+
 def cycle_figure(result: RunResult) -> Figure:
     names = [step.name.replace("_", " ") for step in result.steps]
     splits = memory_splits(result.steps)
@@ -63,8 +67,7 @@ def cycle_figure(result: RunResult) -> Figure:
     else:
         if wanted:
             axes.bar(failed, wanted / unit, 0.72, bottom=totals[failed], **_WANTED)  # type: ignore[arg-type]
-            modelled = result.failure and result.failure.wanted_source not in (None, result.source)
-            label = "wanted (modelled)" if modelled else "wanted"
+            label = "wanted (modelled)" if _wanted_is_only_modelled(result) else "wanted"
             handles.append(Patch(label=label, **_WANTED))  # type: ignore[arg-type]
         status = (result.failure and result.failure.status) or "failed"
         _label(axes, failed, totals[failed] + wanted / unit, f"✕ {status}", style.RED)
@@ -104,6 +107,10 @@ def comparison_figure(runs: Mapping[int, RunResult]) -> Figure:
             left += nbytes / unit
         if wanted := _wanted_bytes(result):
             axes.barh(row, wanted / unit, 0.6, left=left, **_WANTED)  # type: ignore[arg-type]
+            if _wanted_is_only_modelled(result):
+                axes.text(
+                    left, row, " modelled", va="center", fontsize=style.SMALL, bbox=style.BACKING
+                )
         axes.vlines(result.budget_bytes / unit, row - 0.45, row + 0.45, color=style.RED)
     axes.set_yticks(range(len(runs)), [f"#{n} {result.source}" for n, result in runs.items()])
     axes.set_xlim(0, 1.05 * highest / unit)

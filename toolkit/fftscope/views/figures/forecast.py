@@ -7,25 +7,25 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from fftscope.core.amounts import MIB
+from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.events import MEASURED
 from fftscope.core.transform import Transform
 from fftscope.cycle.result import RunResult
 from fftscope.limits.curves import Curve, awkward_curve, batch_curve, smooth_curve
 from fftscope.limits.family import Family
 from fftscope.model.footprint import modelled_footprint
-from fftscope.model.pages import RESERVE_BYTES
 from fftscope.views.figures import style
 
-_SIZE_SPANS = {1: (16, 2**36), 2: (16, 2**18), 3: (4, 2**12)}  # by how many axes vary
+_SIZE_SPANS = {1: (4, 2**36), 2: (4, 2**18), 3: (4, 2**12)}  # by how many axes vary
 _BATCH_SPAN = (1, 2**28)
 _INT32_POINTS = 2**31
 _CURVE: dict[str, Any] = {"linestyle": (0, (4, 1.5)), "linewidth": 1.5}
 _MARKERS: dict[str, dict[str, Any]] = {
     "your choice": {"marker": "o", "markersize": 11, "markerfacecolor": "none", "mew": 1.6},
-    "measured run": {"marker": "D", "markersize": 5, "color": style.GREEN},
-    "emulated run": {"marker": "D", "markersize": 5, "color": style.GREEN, "mfc": "white"},
-    "failed run": {"marker": "x", "markersize": 6, "color": style.RED, "mew": 1.8},
+    "run, measured": {"marker": "D", "markersize": 5, "color": style.GREEN},
+    "run, modelled": {"marker": "D", "markersize": 5, "color": style.GREEN, "mfc": "white"},
+    "failed, measured": {"marker": "X", "markersize": 7, "color": style.RED},
+    "failed, modelled": {"marker": "X", "markersize": 7, "color": style.RED, "mfc": "white"},
 }
 
 
@@ -62,7 +62,7 @@ class _Panel:
             (family.most_within(_INT32_POINTS), "2³¹ points at ")
         ]
         for line, (curve, label) in zip(self._curves, curves, strict=True):
-            line.set_data(curve.numbers, curve.held_bytes)
+            line.set_data(curve.numbers, curve.peak_bytes)
             limits.append((curve.limit, label))
         labels = []
         corner = self._axes.bbox  # the lower right, which a rising curve leaves empty
@@ -75,22 +75,23 @@ class _Panel:
                 )
 
         points: dict[str, list[tuple[int | None, int]]] = {name: [] for name in _MARKERS}
-        points["your choice"].append(
-            (family.number_of(choice), modelled_footprint(choice).held_bytes)
-        )
+        peak = modelled_footprint(choice).paged_peak_bytes
+        points["your choice"].append((family.number_of(choice), peak))
         for run in runs:
-            name = "measured run" if run.source == MEASURED else "emulated run"
-            height = run.peak_bytes if run.ok else run.needed_bytes - RESERVE_BYTES
-            points[name if run.ok else "failed run"].append(
-                (family.number_of(run.transform), height)
-            )
+            # A failed run is drawn where it would have peaked, which only a planner can measure.
+            measured = (run.source if run.ok else run.plan_source) == MEASURED
+            name = ("run" if run.ok else "failed") + (", measured" if measured else ", modelled")
+            height = run.peak_bytes if run.ok else run.data_bytes + run.work_bytes + run.plan_bytes
+            points[name].append((family.number_of(run.transform), height))
         (left, right), (bottom, top) = self._axes.get_xlim(), self._axes.get_ylim()
         for name, marker in self._markers.items():
-            shown = [(x, y) for x, y in points[name] if x is not None]
-            marker.set_data(
-                [min(max(x, left), right) for x, _ in shown],
-                [min(max(y, bottom), top) for _, y in shown],
-            )
+            shown = [
+                (x, y) for x, y in points[name] if x and left <= x <= right and bottom <= y <= top
+            ]
+            marker.set_data([x for x, _ in shown], [y for _, y in shown])
+        if not len(self._markers["your choice"].get_xydata()):  # type: ignore[arg-type]
+            text = f"your choice is off scale: {format_bytes(peak)}"
+            labels.append(style.Label(text, (corner.x1 - 2, corner.y1 - 12), style.INK))
         for artist in self._artists:
             self._axes.draw_artist(artist)
         return labels
@@ -99,13 +100,13 @@ class _Panel:
 class _Frame:
     """A figure whose axes, labels and legend are drawn once."""
 
-    def __init__(self, size_label: str, varied_axes: int, budget: int) -> None:
+    def __init__(self, size_title: str, varied_axes: int, budget: int) -> None:
         self.figure = style.new_figure(9.6, 3.0, dpi=120)
         self.size_span = _SIZE_SPANS[varied_axes]
-        memory_span = (max(MIB, budget / 4096), max(16 * budget, 64 * MIB))
+        memory_span = (MIB, max(16 * budget, 64 * MIB))
         panels = []
         for left, title, label, span, colours in (
-            (0.08, "size", size_label, self.size_span, (style.BLUE, style.PURPLE)),
+            (0.08, "size", size_title, self.size_span, (style.BLUE, style.PURPLE)),
             (0.58, "batch", "batch (transforms)", _BATCH_SPAN, (style.INK,)),
         ):
             box, title = (left, 0.23, 0.4, 0.68), f"Memory against {title} (curves modelled)"
@@ -115,8 +116,8 @@ class _Frame:
             panels.append(_Panel(axes, colours))
         self.size_panel, self.batch_panel = panels
         legend = [
-            Line2D([], [], color=style.BLUE, label="smooth sizes (factors ≤ 7)", **_CURVE),
-            Line2D([], [], color=style.PURPLE, label="awkward sizes (a factor > 127)", **_CURVE),
+            Line2D([], [], color=style.BLUE, label="smooth (factors ≤ 7)", **_CURVE),
+            Line2D([], [], color=style.PURPLE, label="awkward (factor > 127)", **_CURVE),
             *(Line2D([], [], **_marker(name)) for name in _MARKERS),
         ]
         style.add_legend(self.figure, legend)
@@ -127,17 +128,19 @@ class _Frame:
 _frame = lru_cache(maxsize=12)(_Frame)
 
 
+def size_label(rank: int, axes: tuple[int, ...]) -> str:
+    if rank == 1:
+        return "length (points)"
+    return f"size of {'every axis' if len(axes) > 1 else f'axis {axes[0]}'} (points)"
+
+
 def forecast_png(
     choice: Transform, axes: tuple[int, ...], budget: int, runs: Sequence[RunResult]
 ) -> bytes:
     """Both panels for `choice`. The size panel varies `axes` together."""
-    if choice.rank == 1:
-        label = "length (points)"
-    else:
-        label = f"size of {'every axis' if len(axes) > 1 else f'axis {axes[0]}'} (points)"
     sizes, batches = Family.around(choice, axes), Family.around(choice, ())
     with style.DRAWING:
-        frame = _frame(label, len(axes), budget)
+        frame = _frame(size_label(choice.rank, axes), len(axes), budget)
         style.canvas_of(frame.figure).restore_region(frame.background)
         size_curves = [
             (smooth_curve(sizes, frame.size_span[1], budget), "largest smooth: "),

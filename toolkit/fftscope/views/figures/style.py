@@ -7,7 +7,7 @@ Okabe and Ito's, with Tol's purple. Modelled figures are dashed or hollow; measu
 import io
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -66,8 +66,8 @@ def add_legend(figure: Figure, handles: list[Any], columns: int | None = None) -
         frameon=False,
         fontsize=SMALL,
         labelcolor=INK,
-        columnspacing=1.3,
-        handletextpad=0.5,
+        columnspacing=1.0,
+        handletextpad=0.3,
         borderaxespad=0.1,
     )
 
@@ -87,15 +87,20 @@ def format_count(number: float) -> str:
     return f"{number:,.0f}"
 
 
-def log_axes(axes: Axes, numbers: tuple[int, int], nbytes: tuple[float, float]) -> None:
-    """Counts across and bytes up, both in powers of two."""
+def log_axes(
+    axes: Axes,
+    numbers: tuple[float, float],
+    heights: tuple[float, float],
+    format_height: Callable[[float], str] = format_bytes,
+) -> None:
+    """Counts across and, by default, bytes up, both in powers of two."""
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", base=2)
     axes.set_xlim(*numbers)
-    axes.set_ylim(*nbytes)
+    axes.set_ylim(*heights)
     for axis, span, label in (
         (axes.xaxis, numbers, format_count),
-        (axes.yaxis, nbytes, format_bytes),
+        (axes.yaxis, heights, format_height),
     ):
         low, high = math.ceil(math.log2(span[0])), math.floor(math.log2(span[1]))
         step = next(step for step in (1, 2, 4, 5, 10) if (high - low) / step <= 8)

@@ -26,12 +26,13 @@ class NumberField:
         self._syncing = False
         self._stops = [1]
         self.slider = widgets.IntSlider(
-            description=label, readout=False, layout={"width": "auto", "flex": "1 1 150px"}
+            description=label, readout=False, layout={"width": "auto", "flex": "1 1 200px"}
         )
         self.text = widgets.Text("1", layout={"width": "100px", "flex": "none"})
         self.factors = styled(widgets.HTML(layout={"width": "112px", "flex": "none"}), "fs-factors")
         self.box = widgets.HBox(
-            [self.slider, self.text, self.factors], layout={"align_items": "center"}
+            [self.slider, self.text, self.factors],
+            layout={"align_items": "center", "flex_flow": "row wrap"},
         )
         self.slider.observe(self._slid, "value")
         self.text.observe(self._typed, "value")
@@ -86,7 +87,7 @@ class TransformControls:
         self._last_axis = 0
         self._sizes_by_rank = {rank: [str(edge)] * rank for rank, edge in _FIRST_EDGE.items()}
         self.rank = toggles("Dimension", [(f"{rank}-D", rank) for rank in _TOP_OCTAVE], 1)
-        self.rank.layout.flex = "1 1 150px"
+        self.rank.layout.flex = "1 1 220px"
         self.linked = widgets.Checkbox(
             True, description="Equal axes", indent=False, layout={"width": "210px", "flex": "none"}
         )
@@ -101,7 +102,7 @@ class TransformControls:
         styled(self.batch.box, "fs-batch")
         self.batch.configure(_TOP_BATCH_OCTAVE)
         self.shape_rows = [
-            widgets.HBox([self.rank, self.linked]),
+            widgets.HBox([self.rank, self.linked], layout={"flex_flow": "row wrap"}),
             *(field.box for field in self.sizes),
             self.batch.box,
         ]
@@ -124,6 +125,11 @@ class TransformControls:
     def varied_axes(self) -> tuple[int, ...]:
         """The axes that a size slider moves."""
         return tuple(range(self.rank.value)) if self.linked.value else (self._last_axis,)
+
+    def update_on_release(self) -> None:
+        """For plots too slow to follow a drag or each key."""
+        for field in (*self.sizes, self.batch):
+            field.slider.continuous_update = field.text.continuous_update = False
 
     def set(self, transform: Transform) -> None:
         with self._as_one_change():

@@ -1,0 +1,41 @@
+"""The baseline for `limit`: really run every size, downward, until one works."""
+
+from fftscope.core.status import succeeded
+from fftscope.core.transform import MAX_POINTS, Transform
+from fftscope.devices.budget import choose_budget, enforced
+from fftscope.devices.protocol import Device
+from fftscope.limits.family import Family
+from fftscope.worker.serve import Link
+
+
+def _works(device: Device, transform: Transform) -> bool:
+    buffers = [device.malloc(nbytes) for nbytes in transform.buffer_bytes]
+    _, handle = device.create()
+    works = (
+        all(succeeded(answer) for answer, _ in buffers)
+        and succeeded(device.make_plan(handle, transform.spec)[0])
+        and succeeded(device.execute(handle, buffers[0][1], buffers[-1][1], transform.direction))
+        and succeeded(device.synchronize())
+    )
+    device.destroy(handle)
+    for _, pointer in buffers:
+        device.free(pointer)
+    return works
+
+
+def largest_by_running(device: Device, link: Link, family: Family, budget: int) -> int:
+    number = min(family.most_within(budget // 2), family.most_within(MAX_POINTS))
+    while family.data_bytes(number) > budget:
+        number -= 1
+    while True:
+        # The ballast is taken again only when a plan has loaded kernels into the budget.
+        with enforced(device, choose_budget(device, budget, "ballast")) as held:
+            assert held.enforcement == "ballast", held.notes
+            free = device.memory().free_bytes
+            while True:
+                if _works(device, family.member(number)):
+                    return number
+                if device.memory().free_bytes != free:
+                    break
+                number -= 1
+                link.send(number)

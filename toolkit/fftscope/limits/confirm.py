@@ -1,0 +1,42 @@
+"""Confirms a prediction by running it."""
+
+from dataclasses import replace
+
+from fftscope.core.transform import Transform
+from fftscope.cycle.result import RunResult
+from fftscope.cycle.run import run
+from fftscope.limits.pricing import Oracle
+from fftscope.limits.remedies import Remedy
+
+
+def confirm_run(
+    oracle: Oracle, transform: Transform, budget: int, enforce: str | None
+) -> RunResult:
+    return run(
+        transform,
+        budget,
+        backend=oracle.target.backend,
+        device=oracle.target.index,
+        enforce=enforce,
+        timeout=oracle.control.timeout,
+        progress=lambda step: oracle.report(f"running {transform}: {step}"),
+        cancel=oracle.control.cancel,
+    )
+
+
+def confirm_remedy(oracle: Oracle, remedy: Remedy, budget: int, enforce: str | None) -> Remedy:
+    """Run each of the remedy's parts in what its other buffers leave of the budget."""
+    if not (remedy.fits and remedy.parts):
+        return remedy
+    room = budget - remedy.resident_bytes
+    for part in remedy.parts:
+        result = confirm_run(oracle, part, room, enforce)
+        if result.failure is None:
+            continue
+        if result.failure.cause == "memory" and result.budget_bytes < room:
+            return replace(remedy, confirmation="Not run: this card has too little free.")
+        return replace(remedy, confirmed=False, confirmation=result.failure.message)
+    ran = "It ran" if len(remedy.parts) == 1 and not remedy.chunk else "One part of each kind ran"
+    return replace(
+        remedy, confirmed=True, confirmation=f"{ran} within the budget, and was checked."
+    )

@@ -1,0 +1,63 @@
+"""Everything that poses a question: the transform, the device and the budget."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+
+from fftscope.core.events import MEASURED
+from fftscope.core.provenance import DeviceInfo
+from fftscope.views.controls import TransformControls
+from fftscope.views.html import fragment, stylesheet
+from fftscope.views.widgets import BudgetField, group, styled
+from fftscope.worker.targets import list_devices
+
+# Not yet taken when a card is listed, but gone before any budget is counted. As on an H100.
+_CONTEXT_BYTES = 540 * 2**20
+
+
+class Chooser:
+    def __init__(self, backend: str, changed: Callable[[], None], more: Sequence[Any] = ()) -> None:
+        found = list_devices(backend)
+        devices = list(found.devices)
+        if found.source == MEASURED:
+            devices += list_devices("emulated").devices
+        self._free_bytes = {
+            device: max(
+                1,
+                (device.free_bytes or device.total_bytes)
+                - _CONTEXT_BYTES * (device.source == MEASURED),
+            )
+            for device in devices
+        }
+        self.controls, self.budget = TransformControls(changed), BudgetField(changed)
+        self.device = widgets.Dropdown(
+            description="Device",
+            options=[(_label(device), device) for device in devices],
+            layout={"width": "auto", "flex": "1 1 300px", "min_width": "0"},
+        )
+        self.device.observe(lambda _: changed(), "value")
+        self.budget.box.layout.flex = "1 1 300px"
+        groups = [
+            group("Size", self.controls.shape_rows, "3 1 450px"),
+            group("Type", [*self.controls.type_rows, *more], "1 1 300px"),
+        ]
+        self.rows = [
+            widgets.HTML(stylesheet(), layout={"display": "none"}),
+            widgets.HBox(groups, layout={"flex_flow": "row wrap"}),
+            styled(widgets.HBox([self.device, self.budget.box]), "fs-group", "fs-row"),
+            *(widgets.HTML(fragment("note", text=note)) for note in found.notes),
+        ]
+
+    @property
+    def budget_bytes(self) -> int:
+        """The typed budget, or what the device has free."""
+        return self.budget.value or self._free_bytes[self.device.value]
+
+    def saw_free(self, device: DeviceInfo, nbytes: int) -> None:
+        self._free_bytes[device] = nbytes
+
+
+def _label(device: DeviceInfo) -> str:
+    name = f"{device.index}: {device.name}" if device.source == MEASURED else device.name
+    return f"{name} ({device.source})"
