@@ -7,6 +7,8 @@ from fftscope.model.calibrate import calibrate
 from fftscope.model.calibration import (
     SHIPPED_PATH,
     Calibration,
+    CodeSizes,
+    Crowd,
     Kernels,
     Measurement,
     PrecisionTables,
@@ -34,14 +36,16 @@ BLANK = Calibration(
     # Small tables may open one more page, and so may kernels that load on first use.
     plan_margin_bytes=2 * PAGE_BYTES,
     work_margin=1.0,
+    code=CodeSizes(*[4096] * 7),
 )
 
 
-def fit(measurements: Iterable[Measurement]) -> Calibration:
+def fit(measurements: Iterable[Measurement], crowds: Iterable[Crowd] = ()) -> Calibration:
     """A calibration from these measurements alone."""
-    return calibrate(measurements, BLANK.card, BLANK.compute_capability, BLANK.cufft_version, BLANK)
+    card = (BLANK.card, BLANK.compute_capability, BLANK.cufft_version)
+    return calibrate(measurements, *card, BLANK, crowds)
 
 
 if __name__ == "__main__":
-    SHIPPED_PATH.write_bytes(fit(data.survey()).to_json() + b"\n")
+    SHIPPED_PATH.write_bytes(fit(data.survey(), data.crowds()).to_json() + b"\n")
     print(f"Wrote {SHIPPED_PATH}")

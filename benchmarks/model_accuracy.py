@@ -6,13 +6,15 @@ python -m benchmarks.model_accuracy
 import gc
 import random
 import time
+from dataclasses import replace
 from statistics import median
 
 from benchmarks import data
-from benchmarks.calibrate import fit
+from benchmarks.calibrate import BLANK, fit
 from fftscope.core.transform import PlanSpec
 from fftscope.model.accuracy import score
 from fftscope.model.calibration import Calibration, Measurement, shipped_calibration
+from fftscope.model.code_evidence import crowded_table_bytes, refit_code
 from fftscope.model.cost import plan_cost
 
 
@@ -26,6 +28,23 @@ def report_accuracy(title: str, plans: list[Measurement], calibration: Calibrati
         f"  upper bound holds  {accuracy.upper_holds:.2%}\n"
         f"  median slack       {accuracy.median_slack:.2%}\n"
         f"  wrong statuses     {accuracy.wrong_statuses}"
+    )
+
+
+def report_crowds(folds: int = 5) -> None:
+    """Score each crowd by code sizes that were fitted without it."""
+    crowds, errors = data.crowds(), []
+    for fold in range(folds):
+        rest = [crowd for index, crowd in enumerate(crowds) if index % folds != fold]
+        calibration = refit_code(rest, replace(shipped_calibration(), code=BLANK.code))
+        for crowd in crowds[fold::folds]:
+            cost = plan_cost(crowd.spec, calibration)
+            each = cost.code_bytes + crowded_table_bytes(cost.allocations)
+            errors.append(abs(each * crowd.plans / crowd.held_bytes - 1))
+    close = sum(error <= 0.25 for error in errors) / len(errors)
+    print(
+        f"Code and tables of one plan among many: {len(errors)} crowds, "
+        f"median error {median(errors):.1%}, within 25% for {close:.1%}"
     )
 
 
@@ -45,6 +64,7 @@ def report_speed(specs: list[PlanSpec]) -> None:
 
 if __name__ == "__main__":
     report_speed([plan.spec for plan in data.held_out()])
+    report_crowds()
     report_accuracy("Separate run, shipped calibration", data.held_out(), shipped_calibration())
     report_accuracy(
         "A fifth of the survey's random plans, calibrated on the rest",

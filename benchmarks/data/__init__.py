@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from fftscope.core.status import cufft_status
-from fftscope.model.calibration import Measurement
+from fftscope.model.calibration import Crowd, Measurement
 
 _DIRECTORY = Path(__file__).parent
 _CUFFT_TYPES = {
@@ -29,10 +29,14 @@ def _rows(pattern: str) -> list[dict[str, str]]:
     return rows
 
 
+def _shape(row: dict[str, str]) -> tuple[int, ...]:
+    return tuple(map(int, row["shape"].split("x")))
+
+
 def _measurement(row: dict[str, str]) -> Measurement:
     kind, precision = _CUFFT_TYPES.get(row["kind"]) or (row["kind"], row["precision"])
     return Measurement(
-        shape=tuple(map(int, row["shape"].split("x"))),
+        shape=_shape(row),
         batch=int(row["batch"]),
         kind=kind,
         precision=precision,
@@ -56,3 +60,18 @@ def survey(set_aside: bool | None = None) -> list[Measurement]:
 def held_out() -> list[Measurement]:
     """Plans from a separate run, to which nothing is fitted."""
     return [_measurement(row) for row in _rows("held-out-*.csv.xz")]
+
+
+def crowds() -> list[Crowd]:
+    """Small plans, each held many times over."""
+    return [
+        Crowd(
+            shape=_shape(row),
+            batch=int(row["batch"]),
+            kind=row["kind"],
+            precision=row["precision"],
+            plans=int(row["plans"]),
+            held_bytes=int(row["held_bytes"]),
+        )
+        for row in _rows("crowds-*.csv.xz")
+    ]

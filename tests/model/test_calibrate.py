@@ -37,7 +37,7 @@ def smaller_card():
 
 
 def test_the_shipped_calibration_is_what_the_survey_gives():
-    assert fit(data.survey()) == shipped_calibration()
+    assert fit(data.survey(), data.crowds()) == shipped_calibration()
 
 
 def test_a_few_hundred_plans_improve_the_model_for_another_card():

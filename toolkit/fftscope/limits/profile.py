@@ -6,6 +6,7 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
+from fftscope.core.amounts import MAX_AMOUNT
 from fftscope.core.errors import InputError, RecordError
 from fftscope.core.events import MEASURED, MODELLED, Source
 from fftscope.core.provenance import DeviceInfo, Provenance
@@ -19,6 +20,7 @@ from fftscope.model.calibration import Calibration, Crowd, Measurement
 Trial = Literal["plan", "crowd"]
 Cause = Literal["memory", "disturbed", "refused", "lost"]
 
+MAX_PLANS = 100_000
 _HELD_OUT_ONE_IN = 5
 
 
@@ -68,10 +70,12 @@ class Profile(Record):
             raise InputError(f"The source of a profile of backend {device.backend} is {expected}.")
         if self.calibration and self.calibration.card != device.name:
             raise InputError(f"The calibration is for {self.calibration.card}, not {device.name}.")
-        if self.plans < 1:
-            raise InputError("plans must be at least 1.")
-        if any(plan.work_bytes < 0 for plan in self.measurements):
-            raise InputError("work_bytes cannot be negative.")
+        if not 1 <= self.plans <= MAX_PLANS:
+            raise InputError(f"plans must be from 1 to {MAX_PLANS:,}.")
+        readings = [n for plan in self.measurements for n in (plan.work_bytes, plan.plan_bytes)]
+        readings += [crowd.held_bytes for crowd in self.crowds]
+        if not all(0 <= reading <= MAX_AMOUNT for reading in readings):
+            raise InputError("work_bytes, plan_bytes and held_bytes must be from 0 to 2^50.")
         _version_number(device)
         for finding in self.findings:
             if Transform(*finding.spec).spec != finding.spec:
@@ -133,7 +137,8 @@ def fitted(profile: Profile) -> Profile:
 def _fit(profile: Profile, measurements: tuple[Measurement, ...]) -> Calibration:
     device = profile.provenance.device
     capability = device.compute_capability or "none"
-    return calibrate(measurements, device.name, capability, _version_number(device))
+    version = _version_number(device)
+    return calibrate(measurements, device.name, capability, version, crowds=profile.crowds)
 
 
 def _is_held_out(plan: Measurement) -> bool:

@@ -11,9 +11,11 @@ from fftscope.model.axes import needs_padding
 from fftscope.model.calibration import (
     MAX_WORK_MARGIN,
     Calibration,
+    Crowd,
     Measurement,
     shipped_calibration,
 )
+from fftscope.model.code_evidence import refit_code
 from fftscope.model.cost import plan_cost
 from fftscope.model.kernel_evidence import refit_kernels
 from fftscope.model.pages import PAGE_BYTES, round_up
@@ -29,6 +31,7 @@ def calibrate(
     compute_capability: str,
     cufft_version: int,
     base: Calibration | None = None,
+    crowds: Iterable[Crowd] = (),
 ) -> Calibration:
     """Fit a calibration for this card, keeping `base` where the measurements say nothing."""
     plans = [plan for plan in measurements if plan.status == status.SUCCESS]
@@ -40,7 +43,7 @@ def calibrate(
     )
     for precision in PRECISIONS:
         fitted = _refit_longest_fused(plans, precision, fitted)
-    fitted = refit_kernels(plans, fitted)
+    fitted = refit_code(crowds, refit_kernels(plans, fitted))
     return _widen_margins(plans, _refit_plain_plan(plans, fitted))
 
 

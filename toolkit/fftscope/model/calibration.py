@@ -1,6 +1,6 @@
 """The tables that fit the model's rules to one card and one cuFFT version."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from fftscope.core.transform import PlanSpec
 
 SHIPPED_PATH = Path(__file__).with_name("calibration.json")
 MAX_WORK_MARGIN = 16
+MAX_CODE_BYTES = 2**21
 
 # The last axis of a complex transform; any earlier axis; the last axis of a real transform.
 Role = Literal["contiguous", "strided", "real"]
@@ -85,6 +86,23 @@ class PrecisionTables:
 
 
 @dataclass(frozen=True)
+class CodeSizes:
+    """Bytes of code for each way to transform an axis, per unit of its growth with the length."""
+
+    one_radix: int  # per fourth root of the length
+    mixed_radix: int  # likewise
+    large_radix: int  # per doubling of the length
+    passes: int  # likewise
+    fused: int  # per fourth root of the padded length
+    padded: int  # per doubling of the padded length
+    packing: int  # once, for real data that goes through complex kernels
+
+    def __post_init__(self) -> None:
+        if not all(1 <= size <= MAX_CODE_BYTES for size in astuple(self)):
+            raise InputError(f"Every size under code must be from 1 to {MAX_CODE_BYTES} bytes.")
+
+
+@dataclass(frozen=True)
 class Calibration:
     """What the rules need to know of one card under one cuFFT version."""
 
@@ -98,6 +116,7 @@ class Calibration:
     plain_plan_bytes: int  # what a plan without tables takes
     plan_margin_bytes: int  # added to a plan's upper bound
     work_margin: float  # multiplies a work area's upper bound
+    code: CodeSizes
 
     def __post_init__(self) -> None:
         paddings = self.fused_paddings

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from fftscope.core.transform import PlanSpec
 from fftscope.model.calibration import Calibration, shipped_calibration
+from fftscope.model.code import code_bytes
 from fftscope.model.decomposition import decompose, planner_status
-from fftscope.model.tables import allocations, code_bytes, held_bytes
+from fftscope.model.tables import allocations, held_bytes
 from fftscope.model.work import packing_slack, work_bytes
 
 
@@ -36,7 +37,7 @@ def plan_cost(spec: PlanSpec, calibration: Calibration | None = None) -> PlanCos
         status=planner_status(plan),
         work_bytes=work,
         allocations=sizes,
-        code_bytes=code_bytes(plan),
+        code_bytes=code_bytes(plan, calibration.code),
         plan_bytes=plan_bytes,
         planning_bytes=calibration.plain_plan_bytes + most_bytes,
         work_upper_bytes=math.ceil(work_upper * calibration.work_margin),

@@ -1,31 +1,17 @@
-"""The memory that a plan holds besides its work area: tables and code."""
+"""The tables that a plan holds besides its work area."""
 
 from functools import lru_cache
 
-from fftscope.core.amounts import KIB
 from fftscope.model.axes import Axis, Method, table_allocations
 from fftscope.model.calibration import Calibration
 from fftscope.model.decomposition import Decomposition, Packing
 from fftscope.model.pages import PageAccount
-
-# Measured with hundreds of 1-D plans alive at once. Lengths differ by about 10 KiB either way.
-_CODE_BYTES = {
-    Method.KERNEL: 25 * KIB,
-    Method.PASSES: 54 * KIB,
-    Method.FUSED: 45 * KIB,
-    Method.PADDED: 90 * KIB,
-}
 
 
 def planned_axes(plan: Decomposition) -> tuple[Axis, ...]:
     """The axes in the order of planning. A packed axis is planned twice, and nothing is shared."""
     last = (plan.last,) if plan.packing is Packing.NONE else (plan.last, plan.last)
     return (*last, *plan.outer) if plan.spec.kind == "r2c" else (*plan.outer, *last)
-
-
-def code_bytes(plan: Decomposition) -> int:
-    packing_bytes = 0 if plan.packing is Packing.NONE else _CODE_BYTES[Method.PASSES]
-    return packing_bytes + sum([_CODE_BYTES[axis.method] for axis in planned_axes(plan)])
 
 
 def allocations(plan: Decomposition, calibration: Calibration) -> tuple[int, ...]:

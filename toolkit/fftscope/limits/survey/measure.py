@@ -43,14 +43,15 @@ def measure(device: Device, task: Task, budget: int | None) -> Finding:
 
 
 def _measure_plan(device: Device, task: Task) -> Finding:
-    """Believe a reading once it repeats: without NVML's figure for us, neighbours show in it."""
+    """Believe a reading that repeats and leaves nothing behind: a neighbour's may show in it."""
     previous = None
     for _ in range(_ATTEMPTS):
+        meter = Meter(device)
         probe = probe_plan(device, task.spec)
         if probe.status in MEMORY_STATUSES:
             return _failed(task, probe.status)
         found = Measurement(*task.spec, probe.status, probe.work_bytes, probe.plan_bytes)
-        if found == previous:
+        if found == previous and meter.used_bytes() == 0:
             return found
         previous = found
     return task.passed_over("disturbed", _DISTURBED)

@@ -12,7 +12,7 @@ from fftscope.core.errors import InputError, RecordError
 from fftscope.core.provenance import DeviceInfo, Provenance
 from fftscope.core.records import StrPath, check_writable
 from fftscope.core.transform import choose
-from fftscope.limits.profile import Profile, read_profile
+from fftscope.limits.profile import MAX_PLANS, Profile, read_profile
 from fftscope.limits.survey.logbook import Logbook
 from fftscope.limits.survey.remote import RemoteStation
 from fftscope.limits.survey.station import Station, card_model
@@ -20,7 +20,6 @@ from fftscope.worker.client import Control
 from fftscope.worker.targets import BACKENDS
 
 DEFAULT_PLANS = 2000
-MAX_PLANS = 100_000
 PLAN_TIMEOUT_SECONDS = 60.0
 
 
