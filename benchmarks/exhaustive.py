@@ -1,7 +1,9 @@
 """The baseline for `limit`: really run every size, downward, until one works."""
 
+import time
+
 from fftscope.core.status import succeeded
-from fftscope.core.transform import MAX_POINTS, Transform
+from fftscope.core.transform import Transform
 from fftscope.devices.budget import choose_budget, enforced
 from fftscope.devices.protocol import Device
 from fftscope.limits.family import Family
@@ -23,19 +25,25 @@ def _works(device: Device, transform: Transform) -> bool:
     return works
 
 
-def largest_by_running(device: Device, link: Link, family: Family, budget: int) -> int:
-    number = min(family.most_within(budget // 2), family.most_within(MAX_POINTS))
+def largest_by_running(
+    device: Device, link: Link, family: Family, budget: int, seconds: float
+) -> tuple[int, bool]:
+    """The largest number that runs and True, or where it had got to after `seconds` and False."""
+    deadline, number = time.monotonic() + seconds, family.most_within(budget // 2)
     while family.data_bytes(number) > budget:
         number -= 1
-    while True:
-        # The ballast is taken again only when a plan has loaded kernels into the budget.
+    retried = None
+    while time.monotonic() < deadline:
         with enforced(device, choose_budget(device, budget, "ballast")) as held:
             assert held.enforcement == "ballast", held.notes
             free = device.memory().free_bytes
-            while True:
+            while time.monotonic() < deadline:
                 if _works(device, family.member(number)):
-                    return number
-                if device.memory().free_bytes != free:
+                    return number, True
+                # Kernels that this plan loaded came out of the budget: take the ballast again.
+                if device.memory().free_bytes < free and retried != number:
+                    retried = number
                     break
                 number -= 1
                 link.send(number)
+    return number, False

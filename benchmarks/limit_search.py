@@ -1,10 +1,11 @@
 """`limit` against running every size downward, each from a cold start; and emulated.
 
-python -m benchmarks.limit_search [emulated]
+python -m benchmarks.limit_search [known|others|emulated]
 """
 
 import os
 import sys
+import tempfile
 import time
 
 import fftscope
@@ -24,33 +25,37 @@ KNOWN = [
     (CUBE, "size", "1GiB"),
 ]
 OTHERS = [
-    (Transform((1, 1), kind="r2c", precision="double"), "size", "90MiB"),
-    (Transform((1, 1, 1), inplace=False), "size", "333MiB"),
-    (Transform(1, 4000), "size", "230MiB"),
+    (Transform((1, 1, 1), kind="r2c", precision="double"), "size", "333MiB"),
+    (Transform((1, 1, 1), inplace=False), "size", "100MiB"),
+    (Transform(1, 4000), "size", "140MiB"),
     (Transform(7001), "batch", "77MiB"),
+    (SQUARE, "size", "140MiB"),
 ]
+PATIENCE = 10  # the baseline is stopped once it has taken this many times as long
 
 
 def timed(call, *arguments, **options):
-    stop_workers()  # a cold start: a new process, a new context, no kernel loaded
-    start = time.perf_counter()
-    return call(*arguments, **options), time.perf_counter() - start
+    """From a cold start: a new process, and an empty cache of compiled kernels."""
+    stop_workers()
+    with tempfile.TemporaryDirectory() as os.environ["CUDA_CACHE_PATH"]:
+        start = time.perf_counter()
+        return call(*arguments, **options), time.perf_counter() - start
 
 
-def on_gpu() -> None:
-    os.environ["CUDA_CACHE_DISABLE"] = "1"  # so that neither side gains from the other's JIT
-    fftscope.run(64, backend="cufft")  # compiles fftscope's own kernels, as at first use
-    for transform, vary, budget in KNOWN + OTHERS:
+def on_gpu(cases) -> None:
+    fftscope.run(64, backend="cufft")  # compiles fftscope's own kernels, which CuPy keeps
+    for transform, vary, budget in cases:
         found, seconds = timed(fftscope.limit, transform, budget, vary=vary, backend="cufft")
-        family = Family.around(transform, tuple(range(transform.rank)) if vary == "size" else ())
-        job = Target("cufft"), largest_by_running, family, parse_amount(budget)
-        truth, baseline = timed(run_job, *job, control=Control())
         print(
-            f"{vary} of {transform} in {budget}: {found.largest} (confirmed {found.confirmed}) in "
-            f"{seconds:.2f} s; every size: {truth} in {baseline:.1f} s; "
-            f"{baseline / seconds:.1f} times",
+            f"{vary} of {transform} in {budget}: {found.largest} in {seconds:.2f} s, "
+            f"confirmed {found.confirmed}",
             flush=True,
         )
+        family = Family.around(transform, tuple(range(transform.rank)) if vary == "size" else ())
+        job = largest_by_running, family, parse_amount(budget), PATIENCE * seconds
+        (number, done), baseline = timed(run_job, Target("cufft"), *job, control=Control())
+        outcome = "found" if done else "stopped, still failing, at"
+        print(f"  every size: {outcome} {number} after {baseline:.1f} s", flush=True)
 
 
 def emulated() -> None:
@@ -60,4 +65,5 @@ def emulated() -> None:
 
 
 if __name__ == "__main__":
-    emulated() if sys.argv[1:] == ["emulated"] else on_gpu()
+    choice = sys.argv[1] if sys.argv[1:] else "known"
+    emulated() if choice == "emulated" else on_gpu({"known": KNOWN, "others": OTHERS}[choice])

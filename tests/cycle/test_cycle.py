@@ -27,7 +27,7 @@ def names(result):
             for shape in ("1", "2", "1000", "5003", "38192", "127x33", "8x1", "1x8", "5x131x6")
             for precision in ("single", "double")
         ),
-        *((shape, "half") for shape in ("2", "2^17", "64x128", "8x16x32")),
+        *((shape, "half") for shape in ("1", "2", "2^14", "2^17", "4x2^15", "64x128", "8x16x32")),
     ],
 )
 def test_every_kind_of_transform_passes(device, shape, precision, kind, inplace):

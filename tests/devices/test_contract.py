@@ -70,7 +70,7 @@ def test_transforms_match_scipy(device, buffer, handle, shape, precision, tolera
         values, expected = scipy.fft.rfftn(values, axes=axes), values * np.prod(shape)
     pointers = [buffer(nbytes) for nbytes in transform.buffer_bytes]
     upload(device, pointers[0], transform.layouts[0], values)
-    assert device.make_plan(handle, transform.spec)[0] == status.SUCCESS
+    assert device.make_plan(handle, transform.spec, transform.states_padding)[0] == status.SUCCESS
     assert device.execute(handle, pointers[0], pointers[-1], transform.direction) == status.SUCCESS
     found = contents(device, pointers[-1], transform.layouts[1])
     assert np.linalg.norm(found - expected) < tolerance * np.linalg.norm(expected)

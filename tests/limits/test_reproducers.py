@@ -13,6 +13,7 @@ CASES = [
     (Transform((6, 5, 10), 2, "r2c", "double"), None, True),
     (Transform(1001, 4, "c2r"), "1GiB", True),
     (Transform((64, 32), 2, "c2r", "half", False), None, True),
+    (Transform((4, 32768), 2, "r2c", "half"), None, True),
     (Transform((7001, 7001)), "1GiB", False),
 ]
 each_case = pytest.mark.parametrize(("transform", "budget", "works"), CASES, ids=str)

@@ -44,8 +44,18 @@ class Layout(NamedTuple):
         return REAL_BYTES[self.precision] * (2 if self.is_complex else 1)
 
     @property
+    def embedding(self) -> tuple[int, ...]:
+        """One row's shape in memory, padding included."""
+        return (*self.shape[:-1], self.pitch)
+
+    @property
+    def distance(self) -> int:
+        """Elements from one row to the next."""
+        return math.prod(self.embedding)
+
+    @property
     def nbytes(self) -> int:
-        return self.batch * math.prod(self.shape[:-1]) * self.pitch * self.element_bytes
+        return self.batch * self.distance * self.element_bytes
 
 
 def layouts(spec: PlanSpec, inplace: bool) -> tuple[Layout, Layout]:
@@ -135,6 +145,14 @@ class Transform:
     @property
     def spec(self) -> PlanSpec:
         return PlanSpec(self.shape, self.batch, self.kind, self.precision)
+
+    @property
+    def states_padding(self) -> bool:
+        """Whether the planner must be told the in-place layout.
+
+        Left to its default, cuFFT 12.0 gets long half-precision real lines wrong, with no error.
+        """
+        return self.inplace and self.kind != "c2c" and self.precision == "half"
 
     @property
     def direction(self) -> int:

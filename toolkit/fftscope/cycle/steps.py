@@ -24,6 +24,11 @@ from fftscope.model.pages import round_up, usable_bytes
 
 WORK_AREAS = ("auto", "manual")
 
+_HALF_LAYOUT_NOTE = (
+    "The plan was given its padded layout (inembed and onembed). Without that, cuFFT 12.0 fails or "
+    "gives wrong values for in-place half-precision real lines of 16,384 points or more."
+)
+
 Announce = Callable[[str, RunResult], None]
 
 
@@ -114,7 +119,7 @@ class _Cycle:
         return replace(self._result, ok=self._result.failure is None, leaked_bytes=max(0, leaked))
 
     def _add_notes(self) -> None:
-        notes = []
+        notes = [_HALF_LAYOUT_NOTE] if self._transform.states_padding else []
         if not self._meter.by_process and (reason := self._device.why_shared()):
             notes.append(f"Memory readings cover the whole card, and {reason}.")
         if self._result.kernel_bytes:
@@ -159,7 +164,9 @@ class _Cycle:
             self._plans.callback(self._destroy)
             answer = device.set_auto_allocation(self._handle, automatic)
         if succeeded(answer):
-            answer, work_bytes = device.make_plan(self._handle, spec)
+            answer, work_bytes = device.make_plan(
+                self._handle, spec, self._transform.states_padding
+            )
         detail = PlanDetail(*spec, automatic, work_bytes if succeeded(answer) else None)
         if succeeded(answer):
             self._update(work_bytes=work_bytes)

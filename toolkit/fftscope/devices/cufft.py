@@ -13,7 +13,7 @@ from fftscope.core import status
 from fftscope.core.errors import InputError, UnavailableError
 from fftscope.core.events import MEASURED
 from fftscope.core.provenance import DeviceInfo, format_cufft_version
-from fftscope.core.transform import KINDS, PlanSpec
+from fftscope.core.transform import KINDS, PlanSpec, layouts
 from fftscope.devices.cuda_kernels import CudaKernels
 from fftscope.devices.cuda_stack import CudaStack, first_line, format_cuda_version, load_cuda
 from fftscope.devices.nvml import NvmlCard
@@ -21,6 +21,7 @@ from fftscope.devices.protocol import MemoryReading
 
 # cudaDataType values, real and complex.
 _DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
+_DEFAULT_LAYOUT = (0, 1, 0)  # a null embedding, with a stride and a distance that it ignores
 
 
 def list_cards() -> list[DeviceInfo]:
@@ -103,12 +104,19 @@ class CufftDevice:
     def set_auto_allocation(self, handle: int, enabled: bool) -> str:
         return self._call(self._cufft.set_auto_allocation, handle, int(enabled))[0]
 
-    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
+    def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False) -> tuple[str, int]:
         if spec.kind not in KINDS or spec.precision not in _DATA_TYPES:
             return status.INVALID_TYPE, 0
+        if not spec.shape:
+            return status.INVALID_VALUE, 0
         real, complex_ = _DATA_TYPES[spec.precision]
-        source = (0, 1, 0, real if spec.kind == "r2c" else complex_)  # no embedding: contiguous
-        target = (0, 1, 0, real if spec.kind == "c2r" else complex_)
+        source, target = (
+            (
+                *((list(side.embedding), 1, side.distance) if padded else _DEFAULT_LAYOUT),
+                complex_ if side.is_complex else real,
+            )
+            for side in layouts(spec, inplace=True)
+        )
         lengths = list(spec.shape)
         return self._call(
             self._cufft.xt_make_plan_many,

@@ -104,7 +104,7 @@ class EmulatedDevice:
         self._plans[handle].auto_allocation = enabled
         return status.SUCCESS
 
-    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
+    def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False) -> tuple[str, int]:
         plan = self._plans.get(handle)
         if plan is None or plan.spec is not None:
             return status.INVALID_PLAN, 0

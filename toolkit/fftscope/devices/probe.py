@@ -20,14 +20,14 @@ class PlanProbe:
     seconds: float | None
 
 
-def probe_plan(device: Device, spec: PlanSpec) -> PlanProbe:
+def probe_plan(device: Device, spec: PlanSpec, padded: bool = False) -> PlanProbe:
     meter, stopwatch = Meter(device), Stopwatch(device)
     answer, handle = device.create()
     if not succeeded(answer):
         return PlanProbe(answer, 0, 0, 0, None)
     try:
         device.set_auto_allocation(handle, False)
-        answer, work_bytes = device.make_plan(handle, spec)
+        answer, work_bytes = device.make_plan(handle, spec, padded)
         seconds, alive = stopwatch.seconds, meter.used_bytes()
     finally:
         device.destroy(handle)
@@ -63,5 +63,5 @@ def ask_planner(
     modelled = modelled_footprint(transform, calibration)
     if modelled.plan_bytes > budget and device.why_shared():
         return modelled, None  # tables this large would squeeze the card's other users
-    probe = probe_plan(device, transform.spec)
+    probe = probe_plan(device, transform.spec, transform.states_padding)
     return probed_footprint(device, transform, probe, calibration), probe

@@ -63,8 +63,11 @@ class Device(Protocol):
 
     def set_auto_allocation(self, handle: int, enabled: bool) -> str: ...
 
-    def make_plan(self, handle: int, spec: PlanSpec) -> tuple[str, int]:
-        """Plan with the 64-bit planner. Returns the status and the work area's size."""
+    def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False) -> tuple[str, int]:
+        """Plan with the 64-bit planner. Returns the status and the work area's size.
+
+        `padded` spells out the in-place layout, which cuFFT otherwise infers at execution.
+        """
 
     def set_work_area(self, handle: int, pointer: int) -> str: ...
 

@@ -54,6 +54,14 @@ class Chooser:
         """The typed budget, or what the device has free."""
         return self.budget.value or self._free_bytes[self.device.value]
 
+    @property
+    def runnable_bytes(self) -> int:
+        """The budget that a run gets: a real card cannot give more than it has free."""
+        device = self.device.value
+        if device.source == MEASURED:
+            return min(self.budget_bytes, self._free_bytes[device])
+        return self.budget_bytes
+
     def saw_free(self, device: DeviceInfo, nbytes: int) -> None:
         self._free_bytes[device] = nbytes
 

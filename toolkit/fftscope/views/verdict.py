@@ -24,7 +24,7 @@ class _RemedyRow:
         if remedy:
             self._parts = remedy.parts
             self._text.value = fragment("remedy", remedy=remedy)
-            self.button.description = "Show one part" if remedy.chunk else "Apply"
+            self.button.description = "Show a part" if remedy.chunk else "Apply"
             self.button.layout.visibility = None if remedy.parts else "hidden"
 
 

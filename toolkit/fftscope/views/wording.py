@@ -96,7 +96,7 @@ def fit_sum(result: FitResult) -> str:
     parts.append(f"work area {format_bytes(result.work_bytes)}{mixed}")
     parts.append(f"plan tables {format_bytes(result.plan_bytes)}{mixed}")
     peak, upper = format_bytes(result.peak_bytes), format_bytes(result.upper_bytes, up=True)
-    return f"Peak {peak} = {' + '.join(parts)}; at most {upper}."
+    return f"Peak {peak} = {' + '.join(parts)}; upper bound {upper}."
 
 
 def remedy_outcome(remedy: Remedy) -> str:

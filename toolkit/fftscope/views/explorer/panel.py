@@ -74,7 +74,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             return
         with self._refreshing:
             try:
-                transform, budget = self.transform, self._chooser.budget_bytes
+                transform, budget = self.transform, self._chooser.runnable_bytes
             except InputError as error:
                 self._verdict.refuse(str(error))
                 self._forecast_plot.layout.visibility = "hidden"

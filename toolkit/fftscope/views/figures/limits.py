@@ -51,6 +51,7 @@ def sawtooth_figure(
     )
     axes.grid(color=style.GRID, linewidth=0.6)
     sizes, needed, primes = map(np.array, (teeth.sizes, teeth.needed_bytes, teeth.largest_primes))
+    axes.plot(sizes, needed / unit, color=style.MUTED, linewidth=0.3, alpha=0.25)
     handles = []
     for (highest, label, colour, marker), below in zip(_CLASSES, (127, 7, 2, 0), strict=True):
         chosen = (primes > below) & (primes <= highest)
