@@ -49,7 +49,7 @@ def test_a_damaged_profile_is_refused(tmp_path, command):
 def test_a_profile_speaks_for_its_own_card(pytestconfig):
     sample = next((pytestconfig.rootpath / "tests/samples").glob("v1-profile*.json"))
     answer = json.loads(fftscope_command("fit", "7000x7000", "--profile", sample, "--json").out)
-    assert answer["source"] == "modelled"
+    assert (answer["source"], answer["budget_bytes"] > 70 * 2**30) == ("modelled", True)
     assert fftscope.load(sample).provenance.device.name in answer["notes"][0]
 
 

@@ -19,9 +19,19 @@ def test_a_saved_run_loads_whole(result, tmp_path):
     assert fftscope.load(result.save(tmp_path / "run.json")) == result
 
 
+def only_keys_of(stored, loaded):
+    """`loaded`, less the keys that have been added since `stored` was written."""
+    if isinstance(stored, dict):
+        return {key: only_keys_of(value, loaded[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [only_keys_of(*pair) for pair in zip(stored, loaded, strict=True)]
+    return loaded
+
+
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 def test_every_stored_sample_opens_whole(sample):
-    assert fftscope.load(sample).to_dict() == json.loads(sample.read_text(encoding="utf-8"))
+    stored = json.loads(sample.read_text(encoding="utf-8"))
+    assert only_keys_of(stored, fftscope.load(sample).to_dict()) == stored
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

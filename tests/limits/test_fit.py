@@ -111,6 +111,27 @@ def test_plans_can_share_a_work_area():
     assert (result.remedies[0].id, result.remedies[0].fits) == ("share_work_area", True)
 
 
+@pytest.mark.parametrize("batch", [19485, 19008])
+def test_the_last_part_of_a_split_fits_too(batch):
+    whole = Transform(10000, batch, "r2c")
+    split = by_id(modelled(whole, "1g"))["split_batch"]
+    assert {part.batch for part in split.parts} == {split.chunk, batch % split.chunk} - {0}
+    for part in split.parts:
+        assert replace(modelled_footprint(part), buffer_bytes=whole.buffer_bytes).fits(GIB)
+
+
+@pytest.mark.parametrize("length", [1024, 5714, 38192])
+def test_many_small_plans_share_pages_and_are_modelled(backend, length):
+    device, transform = EmulatedDevice(8 * GIB), Transform(length)
+    for _ in range(1000):
+        device.make_plan(device.create()[1], transform.spec)
+    result = fftscope.fit(transform, plans=1000, backend=backend)
+    assert result.source == "modelled"
+    assert result.peak_bytes == pytest.approx(
+        8 * GIB - device.memory().free_bytes, rel=0.15, abs=4 * MIB
+    )
+
+
 def test_beyond_one_card():
     remedies = by_id(modelled("65536x65536", "8g"))
     assert "host memory" in remedies["slabs"].advice

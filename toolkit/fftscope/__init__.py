@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fftscope.core.errors import (
     CancelledError,
+    DeviceError,
     FftscopeError,
     InputError,
     RecordError,
@@ -20,6 +21,11 @@ from fftscope.core.version import __version__
 if TYPE_CHECKING:
     from fftscope.cycle.result import RunResult
     from fftscope.cycle.run import run
+    from fftscope.devices.owned import Buffer, WorkArea
+    from fftscope.devices.plan import Plan
+    from fftscope.lessons.exercise import CheckResult, exercise
+    from fftscope.lessons.replay import ReplayResult, replay
+    from fftscope.lessons.scope import ScopeReport, scope
     from fftscope.limits.fit import FitResult, fit
     from fftscope.limits.limit import LimitResult, limit
     from fftscope.limits.profile import Profile
@@ -32,34 +38,51 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that importing fftscope costs neither NumPy, Matplotlib nor a driver.
 _LAZY = {
+    "Buffer": "devices.owned",
+    "CheckResult": "lessons.exercise",
     "FitResult": "limits.fit",
     "LimitResult": "limits.limit",
+    "Plan": "devices.plan",
     "Profile": "limits.profile",
+    "ReplayResult": "lessons.replay",
+    "RunResult": "cycle.result",
+    "ScopeReport": "lessons.scope",
+    "WorkArea": "devices.owned",
+    "exercise": "lessons.exercise",
+    "explorer": "views.explorer.panel",
     "export": "limits.reproducers",
     "fit": "limits.fit",
     "limit": "limits.limit",
     "limits_explorer": "views.limits_panel",
-    "survey": "limits.survey.run",
-    "RunResult": "cycle.result",
-    "explorer": "views.explorer.panel",
     "list_devices": "worker.targets",
     "load": "loading",
+    "replay": "lessons.replay",
     "run": "cycle.run",
+    "scope": "lessons.scope",
+    "survey": "limits.survey.run",
 }
 
 __all__ = [
+    "Buffer",
     "CancelledError",
+    "CheckResult",
+    "DeviceError",
     "FftscopeError",
     "FitResult",
     "InputError",
     "LimitResult",
+    "Plan",
     "Profile",
     "RecordError",
+    "ReplayResult",
     "RunResult",
+    "ScopeReport",
     "Transform",
     "UnavailableError",
+    "WorkArea",
     "WorkerLostError",
     "__version__",
+    "exercise",
     "explorer",
     "export",
     "fit",
@@ -67,7 +90,9 @@ __all__ = [
     "limits_explorer",
     "list_devices",
     "load",
+    "replay",
     "run",
+    "scope",
     "survey",
 ]
 

@@ -2,12 +2,24 @@
 
 from fftscope.core.records import Record, StrPath, read_record
 from fftscope.cycle.result import RunResult
+from fftscope.lessons.exercise import CheckResult
+from fftscope.lessons.replay import ReplayResult
+from fftscope.lessons.scope import ScopeReport
 from fftscope.limits.fit import FitResult
 from fftscope.limits.limit import LimitResult
 from fftscope.limits.profile import Profile
 from fftscope.worker.targets import DeviceList
 
-_KINDS: tuple[type[Record], ...] = (RunResult, DeviceList, FitResult, LimitResult, Profile)
+_KINDS: tuple[type[Record], ...] = (
+    RunResult,
+    DeviceList,
+    FitResult,
+    LimitResult,
+    Profile,
+    ReplayResult,
+    ScopeReport,
+    CheckResult,
+)
 
 
 def load(path: StrPath) -> Record:

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from fftscope.cli import devices, export, fit, lab, limit, run, survey
+from fftscope.cli import devices, export, fit, lab, limit, replay, run, survey
 from fftscope.core.errors import FftscopeError
 from fftscope.core.version import __version__
 
@@ -28,6 +28,7 @@ app.command()(devices.devices)
 for command in (run.run, fit.fit, limit.limit, export.export):
     app.command(context_settings=_TAKES_SHAPE)(command)
 app.command()(survey.survey)
+app.command()(replay.replay)
 
 
 def _show_version(wanted: bool) -> None:

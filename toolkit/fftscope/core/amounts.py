@@ -143,7 +143,7 @@ def format_seconds(seconds: float | None) -> str:
         return "–"
     for unit, name in ((1.0, "s"), (1e-3, "ms")):
         if seconds >= unit:
-            return f"{seconds / unit:,.2f} {name}"
+            return f"{seconds / unit:,.{2 if seconds < 100 * unit else 0}f} {name}"
     return f"{seconds * 1e6:.0f} µs"
 
 

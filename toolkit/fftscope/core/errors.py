@@ -1,4 +1,4 @@
-"""What fftscope raises. A refusal by cuFFT is a result, and never one of these."""
+"""What fftscope raises. Where a function returns a result, a refusal by cuFFT is part of it."""
 
 
 class FftscopeError(Exception):
@@ -11,6 +11,14 @@ class InputError(FftscopeError, ValueError):
 
 class UnavailableError(FftscopeError):
     """Something that the request needs is missing from this machine."""
+
+
+class DeviceError(FftscopeError):
+    """CUDA or cuFFT refused a call by `Plan`, `Buffer` or `WorkArea`. `status` is its answer."""
+
+    def __init__(self, message: str, status: str | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class RecordError(FftscopeError):

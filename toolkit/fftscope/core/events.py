@@ -38,3 +38,5 @@ class Event:
     role: str | None = None
     plan: PlanDetail | None = None
     where: str | None = None
+    executed_as: str | None = None
+    stale: bool = False

@@ -15,6 +15,20 @@ PRECISIONS = tuple(REAL_BYTES)
 MAX_RANK = 3
 MAX_POINTS = MAX_LENGTH
 FORWARD, INVERSE = -1, 1
+TYPES = {
+    "C2C": ("c2c", "single"),
+    "R2C": ("r2c", "single"),
+    "C2R": ("c2r", "single"),
+    "Z2Z": ("c2c", "double"),
+    "D2Z": ("r2c", "double"),
+    "Z2D": ("c2r", "double"),
+}
+
+
+def type_name(kind: str, precision: str) -> str:
+    """The cufftType of a plan. Half precision has none."""
+    named = (name for name, meaning in TYPES.items() if meaning == (kind, precision))
+    return next(named, f"{precision} {kind.upper()}")
 
 
 class PlanSpec(NamedTuple):

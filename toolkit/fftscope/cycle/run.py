@@ -52,7 +52,7 @@ def run(
         if progress:
             progress(message[0])
 
-    control = Control(follow, cancel, timeout)
+    control = replace(Control(progress, cancel, timeout), on_message=follow)
     target = choose_target(backend, device, request.budget, control)
     try:
         result = run_job(target, _cycle_job, request, control=control)

@@ -13,7 +13,7 @@ from fftscope.core import status
 from fftscope.core.errors import InputError, UnavailableError
 from fftscope.core.events import MEASURED
 from fftscope.core.provenance import DeviceInfo, format_cufft_version
-from fftscope.core.transform import KINDS, PlanSpec, layouts
+from fftscope.core.transform import KINDS, TYPES, PlanSpec, layouts
 from fftscope.devices.cuda_kernels import CudaKernels
 from fftscope.devices.cuda_stack import CudaStack, first_line, format_cuda_version, load_cuda
 from fftscope.devices.nvml import NvmlCard
@@ -21,6 +21,7 @@ from fftscope.devices.protocol import MemoryReading
 
 # cudaDataType values, real and complex.
 _DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
+_UNKNOWN_TYPE = 0x7F
 _DEFAULT_LAYOUT = (0, 1, 0)  # a null embedding, with a stride and a distance that it ignores
 
 
@@ -106,7 +107,9 @@ class CufftDevice:
 
     def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False) -> tuple[str, int]:
         if spec.kind not in KINDS or spec.precision not in _DATA_TYPES:
-            return status.INVALID_TYPE, 0
+            # No cudaDataType stands for this, so ask the planner that takes a cufftType.
+            layout = (*_DEFAULT_LAYOUT, *_DEFAULT_LAYOUT, _UNKNOWN_TYPE)
+            return self._call(self._cufft.make_plan_many64, handle, 1, [1], *layout, 1)
         if not spec.shape:
             return status.INVALID_VALUE, 0
         real, complex_ = _DATA_TYPES[spec.precision]
@@ -126,8 +129,16 @@ class CufftDevice:
     def set_work_area(self, handle: int, pointer: int) -> str:
         return self._call(self._cufft.set_work_area, handle, pointer)[0]
 
-    def execute(self, handle: int, source: int, target: int, direction: int) -> str:
-        return self._call(self._cufft.xt_exec, handle, source, target, direction)[0]
+    def use_current_stream(self, handle: int) -> tuple[str, int]:
+        stream = self._cupy.cuda.get_current_stream().ptr
+        return self._call(self._cufft.set_stream, handle, stream)[0], stream
+
+    def execute(
+        self, handle: int, source: int, target: int, direction: int, as_type: str | None = None
+    ) -> str:
+        function = getattr(self._cufft, f"exec_{as_type.lower()}" if as_type else "xt_exec")
+        directed = as_type is None or TYPES[as_type][0] == "c2c"
+        return self._call(function, handle, source, target, *[direction] * directed)[0]
 
     def destroy(self, handle: int) -> str:
         return self._call(self._cufft.destroy, handle)[0]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import count
+from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,7 @@ class EmulatedDevice:
         self._pages = PageAccount(usable_bytes(free_bytes))
         self._memory = HostMemory(self._pages)
         self._plans: dict[int, _Plan] = {}
+        self._spare_handles: list[int] = []
         self.kernels = HostKernels(self._memory.bytes_at)
 
     def malloc(self, nbytes: int) -> tuple[str, int]:
@@ -94,7 +95,7 @@ class EmulatedDevice:
 
     def create(self) -> tuple[str, int]:
         # The lowest free number, as in cuFFT: this is how a stale handle finds another plan.
-        handle = next(number for number in count(1) if number not in self._plans)
+        handle = heappop(self._spare_handles) if self._spare_handles else len(self._plans) + 1
         self._plans[handle] = _Plan()
         return status.SUCCESS, handle
 
@@ -132,7 +133,13 @@ class EmulatedDevice:
         plan.given_work_area = pointer
         return status.SUCCESS
 
-    def execute(self, handle: int, source: int, target: int, direction: int) -> str:
+    def use_current_stream(self, handle: int) -> tuple[str, int]:
+        return status.SUCCESS, 0
+
+    def execute(
+        self, handle: int, source: int, target: int, direction: int, as_type: str | None = None
+    ) -> str:
+        # As in cuFFT, the plan decides what runs, whichever function is called.
         plan = self._plans.get(handle)
         if plan is None or plan.spec is None:
             return status.INVALID_PLAN
@@ -144,7 +151,9 @@ class EmulatedDevice:
             return status.NO_WORKSPACE
         if not (source and target):
             return status.EXEC_FAILED
-        if self.why_not_computed(spec) is None:
+        # Zeros transform to zeros, so buffers that were never written need no host memory.
+        written = self._memory.is_written(source) or self._memory.is_written(target)
+        if written and self.why_not_computed(spec) is None:
             self._compute(spec, source, target, direction)
         return status.SUCCESS
 
@@ -152,6 +161,7 @@ class EmulatedDevice:
         if (plan := self._plans.pop(handle, None)) is None:
             return status.SUCCESS if handle == _NULL_PLAN else status.INVALID_PLAN
         self._release(plan)
+        heappush(self._spare_handles, handle)
         return status.SUCCESS
 
     def synchronize(self) -> str:

@@ -1,16 +1,17 @@
 """The emulated device's address space: modelled pages, backed by host memory only when touched."""
 
 from bisect import bisect_right
+from collections import OrderedDict
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.amounts import GIB, format_bytes
+from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.errors import InputError
 from fftscope.model.pages import ALIGNMENT, Block, PageAccount, round_up
 
-HOST_BYTES_LIMIT = GIB
+HOST_BYTES_LIMIT = 640 * MIB
 _FIRST_ADDRESS = 0x7F00_0000_0000
 
 
@@ -18,13 +19,14 @@ _FIRST_ADDRESS = 0x7F00_0000_0000
 class _Buffer:
     nbytes: int
     block: Block
-    content: NDArray[np.uint8] | None = None
+    written: bool = False
 
 
 class HostMemory:
     def __init__(self, pages: PageAccount) -> None:
         self._pages = pages
         self._buffers: dict[int, _Buffer] = {}
+        self._contents: OrderedDict[int, NDArray[np.uint8]] = OrderedDict()
         self._starts: list[int] = []
         self._next_address = _FIRST_ADDRESS
         self._backed_bytes = 0
@@ -43,7 +45,7 @@ class HostMemory:
             return False
         del self._starts[bisect_right(self._starts, pointer) - 1]
         self._pages.release(buffer.block)
-        if buffer.content is not None:
+        if self._contents.pop(pointer, None) is not None:
             self._backed_bytes -= buffer.nbytes
         return True
 
@@ -54,18 +56,28 @@ class HostMemory:
         start = self._starts[position - 1]
         return max(0, start + self._buffers[start].nbytes - pointer)
 
+    def is_written(self, pointer: int) -> bool:
+        return bool(self.bytes_left(pointer)) and self._buffers[self._start_of(pointer)].written
+
     def bytes_at(self, pointer: int) -> NDArray[np.uint8]:
         """The content from `pointer` to the end of its buffer; empty if it points into none."""
         if not self.bytes_left(pointer):
             return np.zeros(0, np.uint8)
-        start = self._starts[bisect_right(self._starts, pointer) - 1]
+        start = self._start_of(pointer)
         buffer = self._buffers[start]
-        if buffer.content is None:
-            if self._backed_bytes + buffer.nbytes > HOST_BYTES_LIMIT:
+        if start not in self._contents:
+            if buffer.written or buffer.nbytes > HOST_BYTES_LIMIT:
                 raise InputError(
                     f"The emulated device keeps the content of {format_bytes(HOST_BYTES_LIMIT)} "
                     "of buffers at most, and only accounts for the rest. Use a smaller size."
                 )
-            buffer.content = np.zeros(buffer.nbytes, np.uint8)
+            # A leak loop never looks back, so the content least recently used can go.
+            while self._backed_bytes + buffer.nbytes > HOST_BYTES_LIMIT:
+                self._backed_bytes -= self._contents.popitem(last=False)[1].nbytes
+            self._contents[start], buffer.written = np.zeros(buffer.nbytes, np.uint8), True
             self._backed_bytes += buffer.nbytes
-        return buffer.content[pointer - start :]
+        self._contents.move_to_end(start)
+        return self._contents[start][pointer - start :]
+
+    def _start_of(self, pointer: int) -> int:
+        return self._starts[bisect_right(self._starts, pointer) - 1]

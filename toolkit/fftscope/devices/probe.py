@@ -54,6 +54,7 @@ def probed_footprint(
         probe.plan_bytes,
         probe.plan_bytes + temporary,
         doubt_bytes=PAGE_BYTES,
+        crowded_bytes=modelled.crowded_bytes,
     )
 
 

@@ -41,12 +41,11 @@ class Kernels(Protocol):
         """target *= conj(other) * scale, for complex buffers."""
 
 
-class Device(Protocol):
-    @property
-    def info(self) -> DeviceInfo: ...
+class Calls(Protocol):
+    """The C calls of a plan's life."""
 
     @property
-    def kernels(self) -> Kernels: ...
+    def info(self) -> DeviceInfo: ...
 
     def malloc(self, nbytes: int) -> tuple[str, int]: ...
 
@@ -56,14 +55,11 @@ class Device(Protocol):
 
     def download(self, pointer: int, count: int, dtype: DTypeLike) -> tuple[str, NDArray[Any]]: ...
 
-    def view(self, pointer: int, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
-        """A NumPy or CuPy array over a buffer, which it does not own."""
-
     def create(self) -> tuple[str, int]: ...
 
     def set_auto_allocation(self, handle: int, enabled: bool) -> str: ...
 
-    def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False) -> tuple[str, int]:
+    def make_plan(self, handle: int, spec: PlanSpec, padded: bool = False, /) -> tuple[str, int]:
         """Plan with the 64-bit planner. Returns the status and the work area's size.
 
         `padded` spells out the in-place layout, which cuFFT otherwise infers at execution.
@@ -71,12 +67,28 @@ class Device(Protocol):
 
     def set_work_area(self, handle: int, pointer: int) -> str: ...
 
-    def execute(self, handle: int, source: int, target: int, direction: int) -> str: ...
+    def use_current_stream(self, handle: int) -> tuple[str, int]:
+        """Bind the plan to CuPy's current stream. Returns the status and that stream."""
+
+    def execute(
+        self, handle: int, source: int, target: int, direction: int, as_type: str | None = None
+    ) -> str:
+        """cufftXtExec, or the typed function that `as_type` names, such as "R2C"."""
 
     def destroy(self, handle: int) -> str: ...
 
     def synchronize(self) -> str:
         """Wait for the device. An error here is sticky: the context is of no further use."""
+
+
+class Device(Calls, Protocol):
+    """The calls, and what it takes to measure and check them."""
+
+    @property
+    def kernels(self) -> Kernels: ...
+
+    def view(self, pointer: int, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+        """A NumPy or CuPy array over a buffer, which it does not own."""
 
     def clock(self) -> float | None:
         """Host seconds, for timing a blocking call; None where they say nothing about a GPU."""

@@ -2,11 +2,23 @@
 
 from dataclasses import replace
 
+from fftscope.core.amounts import GIB, MIB
+from fftscope.core.provenance import DeviceInfo
 from fftscope.core.transform import Transform
 from fftscope.cycle.result import RunResult
 from fftscope.cycle.run import run
 from fftscope.limits.pricing import Oracle
 from fftscope.limits.remedies import Remedy
+from fftscope.worker.targets import worker_for
+
+_LOADED_KERNELS = 32 * MIB  # what one plan may load
+_KERNEL_ROOM = GIB  # more than the kernels that any search loads
+
+
+def make_room(oracle: Oracle, budget: int, device: DeviceInfo) -> None:
+    """Kernels loaded on the way would come out of a budget near all that is free."""
+    if budget > (device.free_bytes or 0) - _KERNEL_ROOM:
+        worker_for(oracle.target).stop()
 
 
 def confirm_run(
@@ -33,7 +45,10 @@ def confirm_remedy(oracle: Oracle, remedy: Remedy, budget: int, enforce: str | N
         result = confirm_run(oracle, part, room, enforce)
         if result.failure is None:
             continue
-        if result.failure.cause == "memory" and result.budget_bytes < room:
+        if (
+            result.failure.cause == "memory"
+            and result.budget_bytes < min(room, result.needed_bytes) - _LOADED_KERNELS
+        ):
             return replace(remedy, confirmation="Not run: this card has too little free.")
         return replace(remedy, confirmed=False, confirmation=result.failure.message)
     ran = "It ran" if len(remedy.parts) == 1 and not remedy.chunk else "One part of each kind ran"

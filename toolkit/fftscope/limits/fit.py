@@ -15,7 +15,7 @@ from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform, TransformLike
 from fftscope.devices.budget import parse_enforcement
 from fftscope.limits import remedies
-from fftscope.limits.confirm import confirm_remedy
+from fftscope.limits.confirm import confirm_remedy, make_room
 from fftscope.limits.frameworks.call import Call
 from fftscope.limits.frameworks.predict import predict_call
 from fftscope.limits.pricing import Oracle, Pricing
@@ -89,6 +89,7 @@ def fit(
     oracle = Oracle.choose(budget, backend, device, profile, Control(progress, cancel, timeout))
     result, notes = oracle.ask(answer_fit, question), oracle.target.notes
     if confirm and oracle.has_gpu:
+        make_room(oracle, result.budget_bytes, result.provenance.device)
         tried = (confirm_remedy(oracle, r, result.budget_bytes, enforce) for r in result.remedies)
         result = replace(result, remedies=tuple(tried))
     elif confirm:
@@ -102,13 +103,14 @@ def answer_fit(pricing: Pricing, question: Question) -> FitResult:
     if isinstance(subject, Transform):
         footprint = pricing.price(subject).times(question.plans)
         source, copy_bytes, why = footprint.source, 0, _reasons(pricing, subject)
+        planned: tuple[Transform, ...] = (subject,)
         offers = _transform_remedies(pricing, subject, question.plans)
     else:
         peak = predict_call(question.via, subject, pricing.price)
         # The framework's copies come from its rules, even where its plans were measured.
         footprint, source, copy_bytes = peak.footprint, MODELLED, peak.copy_bytes
         why = [*peak.reasons, *(line for plan in peak.plans for line in _reasons(pricing, plan))]
-        offers = _call_remedies(pricing, subject, question.via)
+        planned, offers = peak.plans, _call_remedies(pricing, subject, question.via)
     fits, close = footprint.fits(budget), is_close(footprint, budget)
     found: tuple[Remedy, ...] = ()
     if close or not fits:
@@ -135,7 +137,7 @@ def answer_fit(pricing: Pricing, question: Question) -> FitResult:
         reasons=tuple(dict.fromkeys([*why, *_planning_reason(footprint)])),
         remedies=found,
         provenance=Provenance(pricing.device),
-        notes=tuple(_notes(pricing, question, footprint, source, found)),
+        notes=tuple(_notes(pricing, question, planned, source, found)),
     )
 
 
@@ -156,7 +158,8 @@ def _reasons(pricing: Pricing, transform: Transform) -> list[str]:
         return [f"cuFFT refuses this plan with {found.status}, whatever is free."]
     agrees = math.isclose(found.work_bytes, expected.work_bytes, rel_tol=0.1, abs_tol=MIB)
     if agrees and found.status == expected.status:
-        return reasons(transform.spec, pricing.calibration)
+        sentences = reasons(transform.spec, pricing.calibration)
+        return sentences if succeeded(found.status) else sentences[:1]  # the refusal comes first
     return [
         f"The planner asks for a work area of {format_bytes(found.work_bytes)}, where the model "
         f"expects {format_bytes(expected.work_bytes)}, so the model cannot say why."
@@ -165,26 +168,31 @@ def _reasons(pricing: Pricing, transform: Transform) -> list[str]:
 
 def _planning_reason(footprint: Footprint) -> Iterator[str]:
     extra = footprint.planning_bytes - footprint.plan_bytes - footprint.work_bytes
-    if extra > _CLOSE_BYTES:
+    if extra > _CLOSE_BYTES and succeeded(footprint.status):
         yield f"Planning briefly takes {format_bytes(extra)} more than the peak (modelled)."
 
 
 def _notes(
     pricing: Pricing,
     question: Question,
-    footprint: Footprint,
+    planned: tuple[Transform, ...],
     source: Source,
     found: tuple[Remedy, ...],
 ) -> Iterator[str]:
     device = pricing.device
     if device.source == MEASURED:
-        if footprint.source == MODELLED and succeeded(footprint.status):
-            yield "There was no room on the card even for the plan's tables, so the model answered."
+        if any(p.source == MODELLED and succeeded(p.status) for p in map(pricing.price, planned)):
+            yield ("The model answered: the card had no room to spare even for the plan's tables.")
         if device.free_bytes is not None and pricing.budget > device.free_bytes:
             yield f"The budget is over the {format_bytes(device.free_bytes)} free on this card."
     if MODELLED in (source, *(remedy.source for remedy in found)):
         yield pricing.model_note
-    if found and question.via == "cufft" and question.plans == 1 and footprint.work_bytes:
+    if (
+        found
+        and question.via == "cufft"
+        and question.plans == 1
+        and pricing.price(planned[0]).work_bytes
+    ):
         yield "Each further plan has a work area too, unless they share one. --plans N counts them."
 
 
@@ -205,7 +213,7 @@ def _transform_remedies(pricing: Pricing, transform: Transform, plans: int) -> I
     yield from remedies.split_batch(shortage)
     yield from remedies.in_place(shortage)
     yield from remedies.real_transform(shortage)
-    if not pricing.price(replace(transform, batch=1)).fits(pricing.budget):
+    if plans == 1 and not pricing.price(replace(transform, batch=1)).fits(pricing.budget):
         yield from remedies.slabs(transform, pricing.price, pricing.budget)
     yield from remedies.smooth_size(shortage)
     yield from remedies.lower_precision(shortage)
@@ -247,6 +255,7 @@ def _call_remedies(pricing: Pricing, call: Call, via: str) -> Iterator[Remedy]:
                 caveat="The input is overwritten, and cuFFT does not scale an inverse.",
                 parts=(direct,),
             )
-    yield from remedies.more_cards(
-        predict_call(via, call, pricing.model).input_bytes, pricing.budget
-    )
+        if not pricing.price(replace(direct, batch=1)).fits(pricing.budget):
+            for remedy in remedies.slabs(direct, pricing.price, pricing.budget):
+                yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
+    yield from remedies.more_cards(call.input_bytes + call.output_bytes, pricing.budget)

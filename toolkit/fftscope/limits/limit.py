@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from fftscope.core.amounts import GIB, format_bytes, parse_count
+from fftscope.core.amounts import format_bytes, parse_count
 from fftscope.core.errors import InputError
 from fftscope.core.events import MEASURED, MODELLED, Source
 from fftscope.core.provenance import Provenance
@@ -13,17 +13,15 @@ from fftscope.core.records import Record, StrPath
 from fftscope.core.status import succeeded
 from fftscope.core.transform import MAX_POINTS, MAX_RANK, Transform, TransformLike, choose
 from fftscope.devices.budget import parse_enforcement
-from fftscope.limits.confirm import confirm_run
+from fftscope.limits.confirm import confirm_run, make_room
 from fftscope.limits.family import Family
 from fftscope.limits.pricing import Oracle, Pricing
 from fftscope.limits.profile import Profile
 from fftscope.limits.question import Settings, shape_of
 from fftscope.limits.search import find_all_fit, find_largest
 from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS, Control
-from fftscope.worker.targets import worker_for
 
 _MOST_CONFIRMATIONS = 8
-_KERNEL_ROOM = GIB  # more than the kernels that any search loads
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,10 @@ def limit(
     family = _family(transform, Settings.of(transform, batch, kind, precision, inplace), rank, vary)
     enforce = parse_enforcement(enforce)
     oracle = Oracle.choose(budget, backend, device, profile, Control(progress, cancel, timeout))
+    return search(oracle, family, enforce)
+
+
+def search(oracle: Oracle, family: Family, enforce: str | None = None) -> LimitResult:
     result = oracle.ask(answer_limit, family)
     if oracle.has_gpu:
         result = _confirmed(result, family, replace(oracle, budget=result.budget_bytes), enforce)
@@ -83,6 +85,8 @@ def _family(
     vary = None if vary is None else choose(vary, ("size", "batch"), "thing to vary")
     if transform is not None and rank is None and vary:
         shape = shape_of(transform)
+        if vary == "size" and len(set(shape)) > 1:
+            raise InputError("The size search is for equal edges. Give the rank instead.")
     elif transform is None and rank is not None and vary != "batch":
         axes = parse_count(rank, "rank")
         if not 1 <= axes <= MAX_RANK:
@@ -107,11 +111,13 @@ def answer_limit(
     footprint = found.footprint or pricing.price(family.smallest)
     noun = "size" if family.axes else "batch"
     asker = "cuFFT's planner" if pricing.device.source == MEASURED else "the model"
+    some_modelled = pricing.device.source == MEASURED and found.modelled
+    fallback = f", of which the model answered {found.modelled:,}" if some_modelled else ""
     method = [
         f"No {noun} above {found.ruled_out_above:,} was tried: lower bounds on memory, checked on "
         "the model's own card, exclude them.",
         f"From there down, {asker} was asked about each {noun} that the bounds allow "
-        f"({found.tried:,} in all).",
+        f"({found.tried:,} in all{fallback}).",
     ]
     notes = [pricing.model_note]
     if found.number is None:
@@ -153,9 +159,7 @@ def _confirmed(
         if result.needed_bytes > free:
             doubt = f"this card has only {format_bytes(free)} free"
             break
-        if result.budget_bytes > free - _KERNEL_ROOM:
-            # Kernels that the search loaded would come out of the budget. A new worker has none.
-            worker_for(oracle.target).stop()
+        make_room(oracle, result.budget_bytes, result.provenance.device)
         run = confirm_run(oracle, result.transform, result.budget_bytes, enforce)
         if run.failure is None:
             how = "by accounting" if run.enforcement == "account" else "for real"
@@ -164,7 +168,12 @@ def _confirmed(
         if run.failure.cause != "memory":
             doubt = run.failure.message.removesuffix(".")
             break
-        result = oracle.ask(answer_limit, family, (result.largest, result.needed_bytes))
+        failure = (
+            f"{result.transform} ran out of memory, though it was expected to fit. The search "
+            f"went on below it, for less than its {format_bytes(result.needed_bytes)}."
+        )
+        further = oracle.ask(answer_limit, family, (result.largest, result.needed_bytes))
+        result = replace(further, method=(*result.method, failure, further.method[-1]))
     return replace(
         result, notes=(f"The largest was not confirmed by a run: {doubt}.", *result.notes)
     )

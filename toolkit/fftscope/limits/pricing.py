@@ -6,17 +6,18 @@ from functools import cache, partial
 from typing import TypeVar
 
 from fftscope.core.amounts import parse_amount
+from fftscope.core.errors import InputError
 from fftscope.core.events import MEASURED
 from fftscope.core.provenance import DeviceInfo, emulated_info, format_cufft_version
 from fftscope.core.records import StrPath
 from fftscope.core.transform import choose
 from fftscope.devices.probe import ask_planner
 from fftscope.devices.protocol import Device
-from fftscope.limits.profile import Profile, calibration_of
+from fftscope.limits.profile import Profile, calibration_of, free_bytes_of
 from fftscope.model.calibration import Calibration, shipped_calibration
 from fftscope.model.footprint import Pricer, modelled_footprint
 from fftscope.worker.client import Control
-from fftscope.worker.hosted import Target
+from fftscope.worker.hosted import Target, describe
 from fftscope.worker.serve import Link
 from fftscope.worker.targets import BACKENDS, choose_target, run_job
 
@@ -46,6 +47,8 @@ class Pricing:
     @property
     def model_note(self) -> str:
         calibration = self.calibration
+        if calibration.card == emulated_info(0, 0).name:
+            return "This profile was made on the emulated device, so it speaks for no real card."
         note = (
             f"The model is calibrated on {calibration.card} (compute capability "
             f"{calibration.compute_capability}) with cuFFT {self._calibrated_version}"
@@ -86,14 +89,31 @@ class Oracle:
         profile: Profile | StrPath | None,
         control: Control,
     ) -> "Oracle":
-        nbytes, calibration = (
-            None if budget is None else parse_amount(budget),
-            calibration_of(profile),
-        )
-        if calibration is not None and choose(backend, BACKENDS, "backend") == "auto":
-            backend = "emulated"  # a profile speaks for its own card, not for the one here
+        nbytes = None if budget is None else parse_amount(budget)
+        if profile is None:
+            return cls(
+                choose_target(backend, device, nbytes, control),
+                nbytes,
+                shipped_calibration(),
+                control,
+            )
+        calibration, free = calibration_of(profile), free_bytes_of(profile)
+        assert calibration is not None
+        if choose(backend, BACKENDS, "backend") != "cufft":
+            # A profile speaks for its own card, and not for the one in this machine.
+            return cls(
+                choose_target("emulated", device, nbytes or free, control),
+                nbytes,
+                calibration,
+                control,
+            )
         target = choose_target(backend, device, nbytes, control)
-        return cls(target, nbytes, calibration or shipped_calibration(), control)
+        if (card := run_job(target, describe, control=control).name) != calibration.card:
+            raise InputError(
+                f"The profile is for {calibration.card}, and this card is {card}. "
+                "Drop --backend cufft."
+            )
+        return cls(target, nbytes, calibration, control)
 
     @property
     def has_gpu(self) -> bool:

@@ -120,6 +120,12 @@ def calibration_of(profile: Profile | StrPath | None) -> Calibration | None:
     return found.calibration or _fit(found, found.measurements)
 
 
+def free_bytes_of(profile: Profile | StrPath) -> int | None:
+    """What the surveyed card had free, which is the default budget for questions about it."""
+    found = profile if isinstance(profile, Profile) else read_profile(profile)
+    return found.provenance.device.free_bytes
+
+
 def fitted(profile: Profile) -> Profile:
     """`profile` with its calibration, and the error of the model before and after refitting."""
     if profile.is_empty:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from fftscope.core.amounts import format_bytes, format_shape
+from fftscope.core.amounts import MIB, format_bytes, format_shape
 from fftscope.core.errors import InputError
 from fftscope.core.events import MEASURED, MODELLED, Source
 from fftscope.core.primes import smooth_at_least, smooth_at_most
@@ -14,10 +14,12 @@ from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
 from fftscope.limits.frameworks.call import Call
 from fftscope.model.footprint import Footprint
-from fftscope.model.pages import round_up
+from fftscope.model.pages import round_up, usable_bytes
 
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
 _NEARBY = 0.125
+_LEAST_FOR_MORE_CARDS = 256 * MIB  # no card is short of less: free some memory instead
+_PAD_THE_LAST = "Fill up the last part with zeros, so that one plan serves."
 
 Subject = TypeVar("Subject", Transform, Call)
 
@@ -104,30 +106,44 @@ def split_batch(shortage: Shortage[Transform]) -> Iterator[Remedy]:
         part = shortage.price(replace(whole, batch=chunk))
         return replace(part, buffer_bytes=whole.buffer_bytes)
 
+    def rest_fits(chunk: int) -> bool:
+        return not whole.batch % chunk or on_card(whole.batch % chunk).fits(budget)
+
     most = -(-whole.batch // 2)
     chunk = largest_chunk(on_card, most, budget)
-    if stays := on_card(chunk).fits(budget):
-        how = "moving the pointer through the data, which stays on the card"
-    else:
+    stays = (
+        on_card(chunk).fits(budget)
+        and on_card(chunk).needed_bytes < on_card(whole.batch).needed_bytes
+    )
+    while stays and not rest_fits(chunk):  # a smaller batch with a large prime can cost more
+        chunk = smooth_at_most(chunk - 1)
+    if not stays:
         chunk = largest_chunk(lambda n: shortage.price(replace(whole, batch=n)), most, budget)
-        how = "copying each part to the card and back"
     calls, rest = divmod(whole.batch, chunk)
+    advice = f"Split the batch: plan for {chunk:,}, and execute {calls + bool(rest):,} times, "
     part = replace(whole, batch=chunk)
-    advice = (
-        f"Split the batch: plan for {chunk:,}, and execute {calls + bool(rest):,} times, {how}."
-    )
-    caveat = (
-        f"The last {rest:,} need a plan of their own, after the first is destroyed."
+    if not stays:
+        advice += "copying each part to the card and back."
+        offers = shortage.offer("split_batch", advice, part, _PAD_THE_LAST if rest else None)
+        yield from (replace(remedy, chunk=chunk) for remedy in offers)
+        return
+    sizes = (chunk, rest) if rest else (chunk,)
+    peak = max(map(on_card, sizes), key=lambda footprint: footprint.peak_bytes)
+    others = sum(map(round_up, whole.buffer_bytes)) - sum(map(round_up, part.buffer_bytes))
+    yield Remedy(
+        "split_batch",
+        advice + "moving the pointer through the data, which stays on the card.",
+        changes_result=False,
+        peak_bytes=peak.peak_bytes,
+        source=peak.source,
+        fits=all(on_card(size).fits(budget) for size in sizes),
+        caveat=f"The last {rest:,} need their own plan, once the first is destroyed."
         if rest
-        else None
+        else None,
+        chunk=chunk,
+        parts=tuple(replace(whole, batch=size) for size in sizes),
+        resident_bytes=shortage.resident(part) + others,
     )
-    for remedy in shortage.offer("split_batch", advice, part, caveat):
-        remedy = replace(remedy, chunk=chunk)
-        if stays:
-            others = sum(map(round_up, whole.buffer_bytes)) - sum(map(round_up, part.buffer_bytes))
-            resident = remedy.resident_bytes + others
-            remedy = replace(remedy, peak_bytes=on_card(chunk).peak_bytes, resident_bytes=resident)
-        yield remedy
 
 
 def split_call(shortage: Shortage[Call]) -> Iterator[Remedy]:
@@ -143,7 +159,8 @@ def split_call(shortage: Shortage[Call]) -> Iterator[Remedy]:
     most = -(-call.shape[axis] // 2)
     chunk = largest_chunk(lambda count: shortage.price(sliced(count)), most, shortage.budget)
     advice = f"Split axis {axis} into slices of {chunk:,}, with one slice on the card at a time."
-    for remedy in shortage.offer("split_batch", advice, sliced(chunk)):
+    caveat = _PAD_THE_LAST if call.shape[axis] % chunk else None
+    for remedy in shortage.offer("split_batch", advice, sliced(chunk), caveat):
         yield replace(remedy, chunk=chunk)
 
 
@@ -251,7 +268,7 @@ def slabs(
                 peak_bytes=resident + max(footprint.peak_bytes for footprint in footprints),
                 source=MEASURED if all(f.source == MEASURED for f in footprints) else MODELLED,
                 fits=True,
-                caveat="Slower: every axis copies the data out and back.",
+                caveat=f"Slower: every axis copies the data out and back. {_PAD_THE_LAST}",
                 chunk=chunk,
                 parts=parts,
                 resident_bytes=resident,
@@ -263,7 +280,7 @@ def shared_work_area(
     transform: Transform, one: Footprint, plans: int, budget: int
 ) -> Iterator[Remedy]:
     if plans > 1 and one.work_bytes and succeeded(one.status):
-        others = (plans - 1) * one.plan_bytes
+        others = round_up((plans - 1) * one.crowded_bytes)
         shared = replace(
             one, plan_bytes=one.plan_bytes + others, planning_bytes=one.planning_bytes + others
         )
@@ -273,7 +290,7 @@ def shared_work_area(
             "cufftSetAutoAllocation(plan, 0) and cufftSetWorkArea.",
             changes_result=False,
             peak_bytes=shared.peak_bytes,
-            source=shared.source,
+            source=MODELLED,
             fits=shared.fits(budget),
             caveat="They must not execute at the same time.",
             parts=(transform,),
@@ -282,9 +299,9 @@ def shared_work_area(
 
 
 def more_cards(data_bytes: int, budget: int) -> Iterator[Remedy]:
-    if data_bytes > budget:
+    if data_bytes >= _LEAST_FOR_MORE_CARDS and data_bytes > usable_bytes(budget):
         advice = (
-            "The data alone is over the budget. To keep it all on GPUs, use several: "
+            "The data alone fills the budget. To keep it all on GPUs, use several: "
             "cufftXtSetGPUs within one machine, or cuFFTMp across machines."
         )
         yield Remedy("multi_gpu", advice, False, caveat="fftscope does not predict their memory.")

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from fftscope.core.events import MODELLED
 from fftscope.core.primes import has_large_prime
-from fftscope.core.transform import MAX_POINTS
+from fftscope.core.transform import MAX_POINTS, buffer_sizes
 from fftscope.limits.family import Family
 from fftscope.limits.pricing import Pricing
 from fftscope.model.bounds import least_overhead_bytes, most_overhead_bytes
 from fftscope.model.decomposition import INDEX_LIMIT
 from fftscope.model.footprint import Footprint
-from fftscope.model.pages import PAGE_BYTES, usable_bytes
+from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
 
 # Above this size or batch no more kernels come or go, and cost follows the kind of number alone.
 _REGULAR_FROM = 8192
@@ -34,6 +35,7 @@ class Largest:
     footprint: Footprint | None
     ruled_out_above: int  # no larger number was tried, because a bound excludes it
     tried: int
+    modelled: int  # of those tried
 
 
 def _last_where(holds: Callable[[int], bool], first: int, last: int) -> int:
@@ -50,7 +52,13 @@ def _fitting(
 def least_bytes(family: Family, number: int, pricing: Pricing) -> int:
     """A lower bound on the member's peak that never falls as `number` grows."""
     spec = family.spec(number)
-    return family.data_bytes(number) + least_overhead_bytes(spec, pricing.calibration)
+    parts = (
+        *buffer_sizes(spec, family.smallest.inplace),
+        least_overhead_bytes(spec, pricing.calibration),
+    )
+    # The model always gives a plan's code a page. On a card it may find room in an open one.
+    code = pricing.calibration.plain_plan_bytes if pricing.device.source == MODELLED else 0
+    return sum(map(round_up, parts)) + code
 
 
 def least_padded_bytes(family: Family, number: int, pricing: Pricing) -> int:
@@ -86,16 +94,17 @@ def find_largest(
             return fits(next(n for n in count(batch, -1) if not has_large_prime(n)))
 
         top = _last_where(could_fit, _REGULAR_BATCH_FROM, top)
-    tried = 0
+    tried = modelled = 0
     for step, number in enumerate(_downward(family, top)):
         if step % _REPORT_EVERY == 0:
             pricing.report(f"searching down from {number:,}")
         if least_padded_bytes(family, number, pricing) <= room:
             pricing.report(f"trying {number:,}")
-            tried += 1
-            if fits(number):
-                return Largest(number, pricing.price(family.member(number)), top, tried)
-    return Largest(None, None, top, tried)
+            footprint = pricing.price(family.member(number))
+            tried, modelled = tried + 1, modelled + (footprint.source == MODELLED)
+            if footprint.fits(budget):
+                return Largest(number, footprint, top, tried, modelled)
+    return Largest(None, None, top, tried, modelled)
 
 
 def find_all_fit(pricing: Pricing, family: Family, budget: int) -> int | None:

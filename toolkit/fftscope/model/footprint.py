@@ -8,7 +8,7 @@ from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform
 from fftscope.model.calibration import Calibration
 from fftscope.model.cost import plan_cost
-from fftscope.model.pages import RESERVE_BYTES, round_up
+from fftscope.model.pages import PAGE_BYTES, RESERVE_BYTES, packed_bytes, round_up
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Footprint:
     plan_bytes: int
     planning_bytes: int  # tables at their largest, before planning frees its temporary ones
     doubt_bytes: int = 0  # how much more than work area + plan it may take
+    crowded_bytes: int = 0  # a further plan's code and tables, sharing pages with others
 
     @property
     def data_bytes(self) -> int:
@@ -62,13 +63,16 @@ class Footprint:
         """With `plans` like plans alive over the same data, each with its own work area."""
         if plans == 1:
             return self
-        earlier = (plans - 1) * (self.plan_bytes + round_up(self.work_bytes))
+        work = packed_bytes(self.work_bytes)
+        earlier = round_up((plans - 1) * (self.crowded_bytes + work))
         return replace(
             self,
+            source=MODELLED,  # only the first can be measured without making them all
             work_bytes=plans * self.work_bytes,
-            plan_bytes=plans * self.plan_bytes,
-            planning_bytes=earlier + self.plan_step_bytes,
-            doubt_bytes=plans * self.doubt_bytes,
+            plan_bytes=self.plan_bytes + earlier - (plans - 1) * self.work_bytes,
+            planning_bytes=self.planning_bytes + earlier,
+            doubt_bytes=self.doubt_bytes
+            + (plans - 1) * max(self.doubt_bytes - 2 * PAGE_BYTES, self.crowded_bytes // 2),
         )
 
     def fits(self, budget: int) -> bool:
@@ -88,4 +92,6 @@ def modelled_footprint(transform: Transform, calibration: Calibration | None = N
         cost.plan_bytes,
         cost.planning_bytes,
         cost.work_upper_bytes + cost.plan_upper_bytes - cost.work_bytes - cost.plan_bytes,
+        cost.code_bytes
+        + sum(packed_bytes(n) if n > 0 else -packed_bytes(-n) for n in cost.allocations),
     )

@@ -16,6 +16,13 @@ def round_up(nbytes: int, step: int = PAGE_BYTES) -> int:
     return -(-nbytes // step) * step
 
 
+def packed_bytes(nbytes: int) -> int:
+    """What each of many allocations of this size takes."""
+    if not 0 < nbytes <= SHARED_UP_TO:
+        return round_up(nbytes)
+    return PAGE_BYTES // (PAGE_BYTES // round_up(nbytes, ALIGNMENT))
+
+
 def usable_bytes(free_bytes: int) -> int:
     """How much can be counted on when CUDA reports `free_bytes` free."""
     return max(0, free_bytes - RESERVE_BYTES) // PAGE_BYTES * PAGE_BYTES

@@ -12,6 +12,7 @@ from fftscope.core.records import Record
 from fftscope.views import wording
 from fftscope.views.figures.cycle import cycle_figure
 from fftscope.views.figures.style import to_png
+from fftscope.views.figures.timeline import loop_figure, timeline_figure
 
 
 def _data_uri(figure: Figure) -> str:
@@ -32,7 +33,12 @@ _templates.filters.update(
     data_uri=_data_uri,
     upper_first=lambda text: text[:1].upper() + text[1:],
 )
-_templates.globals.update(wording=wording, cycle_figure=cycle_figure)
+_templates.globals.update(
+    wording=wording,
+    cycle_figure=cycle_figure,
+    loop_figure=loop_figure,
+    timeline_figure=timeline_figure,
+)
 
 
 @cache

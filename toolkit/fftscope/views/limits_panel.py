@@ -14,9 +14,9 @@ from fftscope.limits.family import Family
 from fftscope.limits.fit import answer_fit, fit
 from fftscope.limits.history import quoted_limits
 from fftscope.limits.landscape import fit_map, sawtooth
-from fftscope.limits.limit import answer_limit, limit
-from fftscope.limits.pricing import model_pricing
-from fftscope.limits.profile import Profile, calibration_of
+from fftscope.limits.limit import answer_limit, search
+from fftscope.limits.pricing import Oracle, model_pricing
+from fftscope.limits.profile import Profile, calibration_of, free_bytes_of
 from fftscope.limits.question import Question
 from fftscope.views.chooser import Chooser
 from fftscope.views.figures.forecast import size_label
@@ -26,6 +26,7 @@ from fftscope.views.html import fragment
 from fftscope.views.runner import Runner
 from fftscope.views.verdict import Verdict
 from fftscope.views.widgets import plot, set_plot, show, styled, wide
+from fftscope.worker.client import Control
 
 
 class LimitsExplorer(widgets.VBox):  # type: ignore[misc]
@@ -59,6 +60,8 @@ class LimitsExplorer(widgets.VBox):  # type: ignore[misc]
             [*self._chooser.rows, verdict.headline, verdict.details, *search, self._plots, quoted]
         )
         self.add_class("fftscope")
+        if profile is not None and (free := free_bytes_of(profile)):
+            self._chooser.saw_free(self._chooser.device.options[-1][1], free)
         self._chooser.budget.set(budget)
         self._ready = True
         self._chooser.controls.set(transform)
@@ -76,6 +79,7 @@ class LimitsExplorer(widgets.VBox):  # type: ignore[misc]
         if not self._ready:
             return
         with self._refreshing:
+            self._found.value = ""
             try:
                 transform, budget = self.transform, self._chooser.budget_bytes
             except InputError as error:
@@ -112,10 +116,13 @@ class LimitsExplorer(widgets.VBox):  # type: ignore[misc]
         }
 
     def _search(self, vary: str) -> None:
-        transform, options = self.transform, self._options()
+        axes = self._chooser.controls.varied_axes if vary == "size" else ()
+        family, options = Family.around(self.transform, axes), self._options()
 
         def work() -> None:
-            self._found.value = fragment("limit", result=limit(transform, vary=vary, **options))
+            control = Control(options.pop("progress"), options.pop("cancel"))
+            result = search(Oracle.choose(**options, control=control), family)
+            self._found.value = fragment("limit", result=result)
 
         self._runner.start(work)
 

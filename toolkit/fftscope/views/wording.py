@@ -2,9 +2,12 @@
 
 from fftscope.core.amounts import MIB, format_bytes, format_seconds, format_shape
 from fftscope.core.events import MEASURED, MODELLED, Event
+from fftscope.core.ledger.findings import Consequence
 from fftscope.core.provenance import DeviceInfo
 from fftscope.core.status import succeeded
 from fftscope.cycle.result import RunResult
+from fftscope.lessons.replay import ReplayResult
+from fftscope.lessons.scope import ScopeReport
 from fftscope.limits.fit import FitResult
 from fftscope.limits.limit import LimitResult
 from fftscope.limits.remedies import Remedy
@@ -124,8 +127,9 @@ def limit_facts(result: LimitResult) -> list[tuple[str, str]]:
         return []
 
     def written(number: int) -> str:
-        edges = [number] * result.smallest.rank
-        return format_shape(edges) if result.vary == "size" and len(edges) > 1 else f"{number:,}"
+        shape = result.transform.shape if result.transform else ()
+        is_cube = result.vary == "size" and len(shape) > 1 and len(set(shape)) == 1
+        return format_shape([number] * len(shape)) if is_cube else f"{number:,}"
 
     proof = "measured, and confirmed by a run" if result.confirmed else result.source
     everything = written(result.all_fit_up_to) if result.all_fit_up_to else "none"
@@ -133,3 +137,26 @@ def limit_facts(result: LimitResult) -> list[tuple[str, str]]:
         (f"Largest {result.vary}", f"{written(result.largest)} ({proof})"),
         (f"Every {result.vary} fits up to", f"{everything} ({result.all_fit_source})"),
     ]
+
+
+def repeats(count: int) -> str:
+    return f", {count:,} times" if count > 1 else ""
+
+
+def consequence(call: Consequence) -> str:
+    answer = call.status or "refused"
+    return f"Because of this: {call.name} at {call.where} gives {answer}{repeats(call.count)}."
+
+
+def scope_headline(report: ScopeReport) -> str:
+    if not report.events:
+        return "No call was made"
+    count, failed = len(report.findings), sum(not event.ok for event in report.events)
+    found = f"{count or 'No'} finding{'s' * (count != 1)} in {len(report.events):,} calls"
+    found += f", of which {failed:,} failed" if failed else ""
+    return f"{found}; peak {format_bytes(report.peak_bytes)}"
+
+
+def replay_headline(result: ReplayResult) -> str:
+    outcome = "the fix" if result.fixed else "reproduced" if result.reproduced else "not reproduced"
+    return f"Replay of {result.name}: {outcome}"

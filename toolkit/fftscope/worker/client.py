@@ -33,6 +33,8 @@ class Control:
     def __post_init__(self) -> None:
         if not (isinstance(self.timeout, int | float) and self.timeout > 0):
             raise InputError(f"The timeout must be seconds above zero, not {self.timeout!r}.")
+        if not (self.on_message is None or callable(self.on_message)):
+            raise InputError(f"progress must be a function, not {self.on_message!r}.")
         if not (self.cancel is None or hasattr(self.cancel, "is_set")):
             raise InputError(f"cancel must be a threading.Event, not {self.cancel!r}.")
 

@@ -1,0 +1,70 @@
+"""What the ledger reports."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from fftscope.core.events import Event
+
+FIXES = {
+    "leaked_plan": "Call cufftDestroy on every path out. Better, plan once outside the loop.",
+    "leaked_buffer": "Call cudaFree on every path out. Better, allocate once outside the loop.",
+    "replanned": "Plan once, outside the loop, and execute that plan many times.",
+    "failed_plan": "Check the status, and stop. If it is memory, fftscope fit lists remedies.",
+    "unknown_handle": "Pass the handle that planning gave, and keep the status apart from it.",
+    "use_after_destroy": "Destroy a plan only after its last use, and then forget its handle.",
+    "double_destroy": "Give each plan one owner, which destroys it once.",
+    "wrong_type": "Execute with the function that matches the plan's type.",
+    "missing_work_area": "Call cufftSetWorkArea with memory that outlives the plan's last use.",
+    "cache_growth": "Bound the cache and destroy what it evicts, or pad to a few fixed sizes.",
+}
+
+
+@dataclass(frozen=True)
+class Consequence:
+    """Calls that went wrong only because of the finding that they are listed under."""
+
+    name: str
+    status: str | None
+    where: str | None
+    count: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    where: str | None
+    count: int
+    bytes: int
+    message: str
+    fix: str
+    code: str | None = None  # the source line at `where`
+    bytes_per_call: int | None = None
+    forecast_call: int | None = None
+    seconds: float | None = None
+    consequences: tuple[Consequence, ...] = ()
+
+
+@dataclass(eq=False)
+class Tally:
+    """A finding that is still being counted."""
+
+    kind: str
+    where: str | None
+    message: str
+    position: int  # of its first event
+    count: int = 0
+    nbytes: int = 0
+    bytes_per_call: int | None = None
+    forecast_call: int | None = None
+    seconds: float | None = None
+    followers: Counter[tuple[str, str | None, str | None]] = field(default_factory=Counter)
+
+    def follow(self, event: Event) -> None:
+        self.followers[event.name, event.status, event.where] += 1
+
+    def finding(self, code: str | None) -> Finding:
+        return Finding(
+            *(self.kind, self.where, self.count, self.nbytes, self.message, FIXES[self.kind], code),
+            *(self.bytes_per_call, self.forecast_call, self.seconds),
+            tuple(Consequence(*key, count) for key, count in self.followers.items()),
+        )

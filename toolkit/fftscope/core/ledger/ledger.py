@@ -1,0 +1,237 @@
+"""Follows each handle and pointer through a stream of events."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from fftscope.core import status
+from fftscope.core.amounts import format_bytes, format_shape
+from fftscope.core.events import Event
+from fftscope.core.ledger.findings import Finding, Tally
+from fftscope.core.ledger.growth import Growth
+from fftscope.core.ledger.sites import Held, Site, judge_sites
+from fftscope.core.transform import type_name
+
+_NULL_PLAN = -1
+
+
+@dataclass
+class _Shortage:
+    """Calls at one line that ran out of memory, perhaps only because of a leak."""
+
+    position: int
+    used_bytes: int
+    tally: Tally | None  # its own finding, if no leak explains it
+    calls: Counter[tuple[str, str | None, str | None]] = field(default_factory=Counter)
+
+
+class Ledger:
+    """It keeps what is alive and one tally for each line, never the events themselves."""
+
+    def __init__(self, capacity_bytes: int | None = None) -> None:
+        """`capacity_bytes` is how much could be allocated at the start, for a leak's forecast."""
+        self._capacity_bytes = capacity_bytes
+        self._position = 0
+        self._growth = Growth()
+        self._sites: dict[tuple[bool, str | None], Site] = {}
+        self._tallies: dict[tuple[str, str | None], Tally] = {}
+        self._shortages: dict[tuple[str, str | None], _Shortage] = {}
+        self._plans: dict[int, Held] = {}
+        self._buffers: dict[int, Held] = {}
+        self._unplanned: dict[int, Held] = {}
+        self._destroyed: set[int] = set()
+        self._spoiled: dict[int, Tally] = {}  # handles whose later errors a finding explains
+        self._newest_plan: Held | None = None
+
+    def add(self, event: Event) -> None:
+        self._position += 1
+        taken = self._growth.add(self._position, event)
+        if event.name == "allocate":
+            self._allocate(event)
+        elif event.name == "free" and event.ok:
+            self._release(self._buffers.pop(event.pointer or 0, None))
+        elif event.name == "create" and event.ok:
+            self._unplanned[self._open(event)] = self._site(event, True).hold(self._position, 0)
+        elif event.name == "plan":
+            self._plan(event, taken)
+        elif event.name == "work_area" and not self._misused(event):
+            self._work_area(event)
+        elif event.name == "execute" and not self._misused(event):
+            self._execute(event, self._plans[event.handle or 0])
+        elif event.name == "destroy":
+            self._destroy(event)
+
+    def findings(self, sources: Mapping[str, str] | None = None) -> tuple[Finding, ...]:
+        """The mistakes so far, in order. `sources` gives the text of each line."""
+        room = self._room(self._growth.used_bytes)
+        judged = list(judge_sites(self._sites.values(), self._growth, self._position, room))
+        tallies = [*self._tallies.values(), *judged]
+        leaks = [tally for tally in judged if tally.bytes_per_call]
+        for shortage in self._shortages.values():
+            earlier = [leak for leak in leaks if leak.position < shortage.position]
+            if earlier and 2 * sum(leak.nbytes for leak in earlier) >= shortage.used_bytes:
+                cause = max(earlier, key=lambda leak: leak.nbytes)
+                cause.followers += shortage.calls
+                if shortage.tally:
+                    cause.followers += shortage.tally.followers
+                    tallies.remove(shortage.tally)
+                for leak in earlier:
+                    leak.forecast_call = None  # it has already happened
+        for leak in leaks:
+            if leak.forecast_call:
+                leak.message += f" At this rate memory runs out at call {leak.forecast_call:,}."
+        lost = [held for held in self._plans.values() if held.lost_to]
+        tallies = [_with_lost_plans(tally, lost) for tally in tallies]
+        tallies.sort(key=lambda tally: tally.position)
+        return tuple(tally.finding((sources or {}).get(tally.where or "")) for tally in tallies)
+
+    def _room(self, used_bytes: int) -> int | None:
+        return None if self._capacity_bytes is None else max(0, self._capacity_bytes - used_bytes)
+
+    def _tally(self, kind: str, event: Event, message: str) -> Tally:
+        key = kind, event.where
+        tally = self._tallies.setdefault(key, Tally(kind, event.where, message, self._position))
+        tally.count += 1
+        return tally
+
+    def _site(self, event: Event, makes_plans: bool) -> Site:
+        key = makes_plans, event.where
+        return self._sites.setdefault(key, Site(event.where, makes_plans, self._position))
+
+    def _ran_short(self, event: Event, tally: Tally | None) -> None:
+        first = _Shortage(self._position, event.used_bytes, tally)
+        shortage = self._shortages.setdefault((event.name, event.where), first)
+        shortage.calls[event.name, event.status, event.where] += 1
+
+    def _release(self, held: Held | None) -> None:
+        if held:
+            held.site.touch(held)
+            held.site.live.discard(held)
+
+    def _allocate(self, event: Event) -> None:
+        if not event.ok:
+            self._ran_short(event, None)
+        elif event.pointer:
+            site = self._site(event, makes_plans=False)
+            self._buffers[event.pointer] = site.hold(self._position, event.nbytes or 0)
+
+    def _open(self, event: Event) -> int:
+        handle = event.handle or 0
+        self._destroyed.discard(handle)
+        self._spoiled.pop(handle, None)
+        return handle
+
+    def _plan(self, event: Event, taken: int) -> None:
+        handle = event.handle or 0
+        if event.ok:
+            self._release(self._unplanned.pop(self._open(event), None))
+            site = self._site(event, makes_plans=True)
+            site.spend(event.seconds)
+            held = site.hold(self._position, max(0, taken), event.plan)
+            self._plans[handle] = self._newest_plan = held
+            return
+        if event.status == status.INVALID_PLAN and handle and self._misused(event):
+            return
+        size = f" {format_shape(event.plan.shape)}" if event.plan else ""
+        message = f"Planning{size} failed with {event.status or 'a refusal by accounting'}."
+        is_short = event.status is None or event.status in status.MEMORY_STATUSES
+        if is_short and (room := self._room(event.used_bytes)) is not None:
+            message += f" There was room for {format_bytes(room)} of work area and tables."
+        elif handle in self._plans:
+            message += " That handle already has a plan."
+        tally = self._tally("failed_plan", event, message)
+        if is_short:
+            self._ran_short(event, tally)
+        if handle not in self._plans:
+            self._spoiled[handle] = tally
+
+    def _misused(self, event: Event) -> bool:
+        """Report a call on a handle that names no plan of the caller's."""
+        handle = event.handle or 0
+        is_open = handle in self._unplanned and event.name != "execute"
+        if not event.stale and (handle in self._plans or is_open):
+            return False
+        cause = self._spoiled.get(handle)
+        # The same line again is a repeat of its mistake, not a consequence of it.
+        if cause and (cause.where != event.where or cause.kind == "failed_plan"):
+            cause.follow(event)
+        elif event.stale or handle in self._destroyed:
+            verb = "destroyed again" if event.name == "destroy" else "used"
+            message = f"Plan {handle} is {verb} after it was destroyed."
+            if event.stale:
+                message += " A newer plan has its number, so cuFFT acts on that one, with no error."
+            kind = "double_destroy" if event.name == "destroy" else "use_after_destroy"
+            tally = self._tally(kind, event, message)
+            if event.stale and event.name == "destroy":
+                self._spoiled[handle] = tally
+        else:
+            what = "was created but never planned" if handle in self._unplanned else "is no plan"
+            tally = self._tally("unknown_handle", event, f"Handle {handle} {what}.")
+            self._spoiled[handle] = tally
+            if (
+                handle not in self._unplanned
+                and self._newest_plan
+                and not self._newest_plan.executed
+            ):
+                self._newest_plan.lost_to = tally
+        return True
+
+    def _work_area(self, event: Event) -> None:
+        if event.ok and (held := self._plans.get(event.handle or 0)):
+            held.work_area = self._buffers.get(event.pointer or 0)
+
+    def _execute(self, event: Event, held: Held) -> None:
+        held.executed, held.lost_to = True, None
+        held.site.touch(held)
+        plan, area = held.plan, held.work_area
+        if plan and event.executed_as:
+            planned = type_name(plan.kind, plan.precision)
+            if event.executed_as != planned:
+                silently = ", and cuFFT gives no error" if event.ok else ""
+                message = f"A {planned} plan is executed as {event.executed_as}{silently}."
+                self._tally("wrong_type", event, message)
+        work_bytes = (plan and plan.work_bytes) or 0
+        problem = None
+        if event.status == status.NO_WORKSPACE:
+            problem = "none was set"
+        elif work_bytes and area and area not in area.site.live:
+            problem = "the one that was set has been freed"
+        elif area and area.nbytes < work_bytes:
+            problem = f"the one that was set has only {format_bytes(area.nbytes)}"
+        if problem:
+            message = f"The plan needs a work area of {format_bytes(work_bytes)}, and {problem}."
+            self._tally("missing_work_area", event, message).nbytes = work_bytes
+
+    def _destroy(self, event: Event) -> None:
+        handle = event.handle or 0
+        if handle == _NULL_PLAN:
+            return
+        self._misused(event)
+        if event.ok:  # even by a stale handle, which destroys the newer plan
+            held = self._plans.pop(handle, None) or self._unplanned.pop(handle, None)
+            self._release(held)
+            self._destroyed.add(handle)
+            if not event.stale:
+                self._spoiled.pop(handle, None)
+            if held:
+                held.site.spend(event.seconds)
+
+
+def _with_lost_plans(tally: Tally, lost: list[Held]) -> Tally:
+    """A plan whose handle was overwritten can never be destroyed: that is this mistake's cost."""
+    own = [held for held in lost if held.lost_to is tally]
+    if not own:
+        return tally
+    remark = f" The plan from {own[0].site.where} is never used or destroyed: its handle was lost."
+    return replace(tally, message=tally.message + remark, nbytes=sum(held.nbytes for held in own))
+
+
+def find_mistakes(
+    events: Iterable[Event],
+    capacity_bytes: int | None = None,
+    sources: Mapping[str, str] | None = None,
+) -> tuple[Finding, ...]:
+    ledger = Ledger(capacity_bytes)
+    for event in events:
+        ledger.add(event)
+    return ledger.findings(sources)

@@ -1,0 +1,159 @@
+"""`Plan`: a cuFFT plan that is always released, and refuses what cuFFT lets pass."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fftscope.core.amounts import format_bytes
+from fftscope.core.errors import InputError
+from fftscope.core.status import MEMORY_STATUSES
+from fftscope.core.transform import (
+    FORWARD,
+    INVERSE,
+    REAL_BYTES,
+    Layout,
+    TransformLike,
+    as_transform,
+)
+from fftscope.devices.owned import POOL_ADVICE, Buffer, Owner, WorkArea, require
+from fftscope.devices.protocol import Calls
+from fftscope.model.cost import plan_cost
+
+
+class _Operand(NamedTuple):
+    pointer: int
+    nbytes: int
+
+
+class Plan(Owner):
+    """A plan for CuPy arrays or `Buffer`s. `on` is a scope; by default CuPy's current GPU."""
+
+    def __init__(
+        self,
+        transform: TransformLike,
+        *,
+        work_area: WorkArea | None = None,
+        on: Calls | None = None,
+    ) -> None:
+        self.transform = as_transform(transform)
+        super().__init__(on)
+        if work_area is not None and getattr(work_area, "_calls", None) is not self._calls:
+            raise InputError("work_area must be a WorkArea on the same device as the plan.")
+        self._area, self._owns_area = work_area or WorkArea(on=on), work_area is None
+        self._work_pointer = 0
+        answer, self._handle = self._calls.create()
+        require(answer, "Creating a plan")
+        self._own(self._calls.destroy, self._handle)
+        try:
+            self.work_bytes = self._make()
+            self._area._reserve(self.work_bytes)
+        except BaseException:
+            self.close()
+            raise
+
+    def _make(self) -> int:
+        calls, transform = self._calls, self.transform
+        require(calls.set_auto_allocation(self._handle, False), "Creating a plan")
+        answer, work_bytes = calls.make_plan(self._handle, transform.spec, transform.states_padding)
+        advice = ""
+        if answer in MEMORY_STATUSES:
+            tables = format_bytes(plan_cost(transform.spec).planning_bytes)
+            advice = f"Its tables need about {tables} (modelled). {POOL_ADVICE * self._is_local}"
+        require(answer, f"Planning {transform}", advice)
+        return work_bytes
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            if self._owns_area:
+                self._area.close()
+
+    def execute(self, source: Any, target: Any = None, *, inverse: bool | None = None) -> None:
+        """Transform `source`, into `target` if the plan is out of place, on CuPy's current stream.
+
+        Neither direction is scaled, and an out-of-place C2R may overwrite `source`.
+        """
+        with self._lock, self._area._lock:
+            self._require_usable()
+            direction = self._direction(inverse)
+            pointers = self._pointers(source, target)
+            work_pointer = self._area._reserve(self.work_bytes)
+            if self.work_bytes and work_pointer != self._work_pointer:
+                require(
+                    self._calls.set_work_area(self._handle, work_pointer), "Setting the work area"
+                )
+                self._work_pointer = work_pointer
+            answer, stream = self._calls.use_current_stream(self._handle)
+            require(answer, "Setting the stream")
+            if self.work_bytes:
+                self._area._take_turn(stream)
+            require(
+                self._calls.execute(self._handle, *pointers, direction),
+                f"Executing {self.transform}",
+            )
+
+    def _direction(self, inverse: bool | None) -> int:
+        if inverse is None:
+            return self.transform.direction
+        direction = INVERSE if inverse else FORWARD
+        if self.transform.kind != "c2c" and direction != self.transform.direction:
+            raise InputError("R2C is always forward and C2R always inverse. Plan the other kind.")
+        return direction
+
+    def _pointers(self, source: Any, target: Any) -> tuple[int, int]:
+        source_layout, target_layout = self.transform.layouts
+        first = self._operand(source, source_layout, "input")
+        if self.transform.inplace:
+            if target is not None and self._operand(target, target_layout, "output") != first:
+                raise InputError(
+                    "This plan is in place. For a second array, plan with inplace=False."
+                )
+            return first.pointer, first.pointer
+        if target is None:
+            raise InputError("This plan is out of place, so it needs a target.")
+        second = self._operand(target, target_layout, "output")
+        if (
+            first.pointer < second.pointer + second.nbytes
+            and second.pointer < first.pointer + first.nbytes
+        ):
+            raise InputError("The input and the output overlap. Use two arrays, or plan in place.")
+        return first.pointer, second.pointer
+
+    def _operand(self, array: Any, layout: Layout, role: str) -> _Operand:
+        if isinstance(array, Buffer):
+            if array._calls is not self._calls:
+                raise InputError(f"The {role} Buffer is on another device than the plan.")
+            pointer = array.pointer
+        elif (
+            self._is_local
+            and hasattr(array, "__cuda_array_interface__")
+            and hasattr(array, "flags")
+        ):
+            if not array.flags.c_contiguous:
+                raise InputError(f"The {role} is not C-contiguous. Use cupy.ascontiguousarray.")
+            if array.device.id != self._calls.info.index:
+                raise InputError(f"The {role} is on GPU {array.device.id}, and the plan is not.")
+            pointer = array.data.ptr
+        else:
+            wanted = "a CuPy array or a Buffer" if self._is_local else "a Buffer"
+            raise InputError(f"The {role} must be {wanted}, not {type(array).__name__}.")
+        self._check_layout(array, layout, role)
+        if pointer % (2 * REAL_BYTES[layout.precision]):
+            raise InputError(f"The {role} is not aligned to a complex value. Pass a copy of it.")
+        return _Operand(pointer, array.nbytes)
+
+    def _check_layout(self, array: Any, layout: Layout, role: str) -> None:
+        as_pairs = layout.is_complex and layout.precision == "half"  # there is no complex32
+        letter = "c" if layout.is_complex and not as_pairs else "f"
+        dtype = np.dtype(f"{letter}{layout.element_bytes // (2 if as_pairs else 1)}")
+        if array.dtype != dtype:
+            raise InputError(f"The {role} of {self.transform} is {dtype}, not {array.dtype}.")
+        padding = " In place, each real line is padded." * (layout.pitch != layout.shape[-1])
+        row = (*layout.embedding, 2) if as_pairs else layout.embedding
+        wanted = (layout.batch, *row) if layout.batch > 1 else row
+        # A flat array has no shape to get wrong; any other must end in the plan's own axes.
+        shape = tuple(array.shape)
+        if math.prod(shape) != math.prod(wanted) or (len(shape) > 1 and shape[-len(row) :] != row):
+            raise InputError(f"The {role} must have shape {wanted}, not {shape}.{padding}")

@@ -1,0 +1,1 @@
+"""The plan lifecycle course: scopes, replays and exercises."""

@@ -1,0 +1,35 @@
+"""Which of the user's lines made a call."""
+
+import linecache
+import sys
+from functools import lru_cache
+from pathlib import Path
+from types import FrameType
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Code here plays the user's part.
+_PROGRAMS = (_PACKAGE / "lessons" / "replays", _PACKAGE / "lessons" / "exercises")
+
+
+@lru_cache(maxsize=1024)
+def display_name(filename: str) -> str | None:
+    """A file's short name, or None if it is fftscope's own."""
+    path = Path(filename).resolve()
+    if path.is_relative_to(_PACKAGE):
+        return f"{path.parent.name}/{path.name}" if path.parent in _PROGRAMS else None
+    if path.name == "contextlib.py":
+        return None
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    cell = shell and shell.compile.format_code_name(filename)
+    return f"cell {cell[1].removeprefix('In')}" if cell else path.name
+
+
+def call_site() -> tuple[str, str]:
+    """`file:line`, and that line's text."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        filename = frame.f_code.co_filename
+        if name := display_name(filename):
+            return f"{name}:{frame.f_lineno}", linecache.getline(filename, frame.f_lineno).strip()
+        frame = frame.f_back
+    return "unknown:0", ""

@@ -1,0 +1,1 @@
+"""The exercises' worked solutions, which a learner can ask to see."""

@@ -1,0 +1,74 @@
+"""Judges what a learner's function did, and not how it is written."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fftscope.core.amounts import format_bytes
+from fftscope.core.events import Event
+from fftscope.lessons.catalogue import Case, Task
+from fftscope.lessons.scope import ScopeReport
+
+_TOLERANCE = 1e-4
+
+
+def answer_problem(answer: Any, expected: Any) -> str | None:
+    if answer is None:
+        return "It returned no result."
+    try:
+        if isinstance(expected, list):
+            if len(answer) != len(expected):
+                return f"It returned {len(answer)} results, not {len(expected)}."
+            problems = map(answer_problem, answer, expected)
+            return next((f"Result {n}: {p}" for n, p in enumerate(problems, start=1) if p), None)
+        found = np.asarray(answer, dtype=np.complex128)
+    except (TypeError, ValueError):
+        return f"It returned a {type(answer).__name__} that is not an array of numbers."
+    if expected.dtype.kind == "i" and found.shape != expected.shape:
+        return f"It returned {found.size} numbers, where {expected.size} were expected."
+    if found.shape != expected.shape:
+        return f"Its shape is {found.shape}, not {expected.shape}."
+    if expected.dtype.kind == "i":
+        wrong = np.count_nonzero(found != expected)
+        return f"{wrong:,} of its {expected.size:,} numbers are wrong." if wrong else None
+    with np.errstate(all="ignore"):
+        error = np.linalg.norm(found - expected) / np.linalg.norm(expected)
+    return (
+        None
+        if error <= _TOLERANCE
+        else f"Its values are wrong, with a relative error of {error:.4g}."
+    )
+
+
+def _follow(events: tuple[Event, ...]) -> tuple[int, int]:
+    """The points transformed, and the plans and buffers still held."""
+    plans: dict[int | None, int] = {}
+    buffers, points = set(), 0
+    for event in (event for event in events if event.ok):
+        if event.name == "plan" and event.plan:
+            plans[event.handle] = math.prod(event.plan.shape) * event.plan.batch
+        elif event.name == "execute":
+            points += plans.get(event.handle, 0)
+        elif event.name == "destroy":
+            plans.pop(event.handle, None)
+        elif event.name == "allocate" and event.pointer:
+            buffers.add(event.pointer)
+        elif event.name == "free":
+            buffers.discard(event.pointer or 0)
+    return points, len(plans) + len(buffers)
+
+
+def behaviour_problems(task: Task, case: Case, report: ScopeReport) -> Iterator[str]:
+    points, held = _follow(report.events)
+    if count := len(report.findings):
+        yield f"The ledger has {count} finding{'s' * (count > 1)}."
+    elif held:
+        yield f"It leaves {held} plans or buffers held."
+    elif failure := next((event for event in report.events if not event.ok), None):
+        yield f"The {failure.name} call at {failure.where} failed ({failure.status or 'refused'})."
+    elif points < case.points:
+        yield "The transforms were not all done on the device."
+    if task.most_bytes and report.peak_bytes > task.most_bytes:
+        yield f"Its peak must be under {format_bytes(task.most_bytes)}."

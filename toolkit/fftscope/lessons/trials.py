@@ -1,0 +1,78 @@
+"""One program run in one scope, as a replay reports it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from fftscope.core.events import Event
+from fftscope.core.ledger.findings import Finding
+from fftscope.core.timeline import Timeline
+from fftscope.core.transform import PlanSpec
+from fftscope.devices.budget import Enforcement
+from fftscope.devices.protocol import Device
+from fftscope.lessons.scope import Scope, ScopeReport, local_scope
+from fftscope.worker.hosted import Target, open_device
+
+
+@dataclass(frozen=True)
+class Trial:
+    title: str
+    story: str
+    ok: bool
+    failed_step: str | None
+    status: str | None
+    budget_bytes: int
+    enforcement: Enforcement
+    peak_bytes: int
+    findings: tuple[Finding, ...]
+    timeline: Timeline
+    injected: bool = False
+    calls: int | None = None
+    failed_at_call: int | None = None
+    plans: int | None = None
+    planning_seconds: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+def first_failure(report: ScopeReport) -> Event | None:
+    return next((event for event in report.events if not event.ok), None)
+
+
+def trial_of(title: str, report: ScopeReport, success: str) -> Trial:
+    """`success` is the story if no call failed."""
+    failure = first_failure(report)
+    story = success
+    if failure:
+        answer = failure.status or "a refusal by accounting"
+        story = f"The {failure.name} call fails with {answer}."
+    return Trial(
+        title=title,
+        story=story,
+        ok=failure is None,
+        failed_step=failure.name if failure else None,
+        status=failure.status if failure else None,
+        budget_bytes=report.budget_bytes,
+        enforcement=report.enforcement,
+        peak_bytes=report.peak_bytes,
+        findings=report.findings,
+        timeline=report.timeline,
+        notes=report.notes,
+    )
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Opens one scope after another on the replay's device."""
+
+    target: Target
+    enforce: str | None
+    report: Callable[[str], None]
+
+    def device(self, budget: int) -> Device:
+        return open_device(replace(self.target, emulated_bytes=budget))
+
+    @contextmanager
+    def scope(self, title: str, budget: int, *warm: PlanSpec) -> Iterator[Scope]:
+        self.report(title)
+        with local_scope(self.device(budget), budget, self.enforce, warm) as gpu:
+            yield gpu
