@@ -14,14 +14,14 @@ from fftscope.lessons.calls import Samples
 from fftscope.lessons.replays import leak
 from fftscope.lessons.scope import ScopeReport
 from fftscope.lessons.trials import Stage, Trial, trial_of
-from fftscope.model.pages import PAGE_BYTES, usable_bytes
+from fftscope.model.pages import usable_bytes
 
 LENGTH, CALLS = 38192, 1900
 # Planning this length takes tables, so that loop dies in the plan, as the report's did.
 _PLAN_DEATH_LENGTH, _PLAN_DEATH_BUDGET = 5714, 256 * MIB
 _FORECAST_AFTER = 200
 _REPLANNED_CALLS = 200
-_TYPICAL_PLAN_SECONDS = 0.0005  # to plan length 38192 again and destroy it, on an H100
+_TYPICAL_PLAN_SECONDS = 0.0007  # to plan length 38192 again and destroy it, on an H100
 
 Program = Callable[..., Iterator[int]]
 
@@ -39,16 +39,11 @@ def _correlate(
     signal, spectrum = delayed_codes(length, seed=0)
     delays = [call * 997 % length for call in range(calls)]
     found = []
-    with stage.scope(title, budget, PlanSpec((length,))) as gpu:
-        # Pages of its own, or it would shift which of the loop's calls opens each new page.
-        status, code = gpu.malloc(max(spectrum.nbytes, PAGE_BYTES))
-        if not status:
-            gpu.upload(code, spectrum)
-            for delay in program(gpu, (np.roll(signal, d) for d in delays), code, length):
-                found.append(delay)
-                if len(found) % 100 == 0:
-                    stage.report(f"{title}: call {len(found):,}")
-            gpu.free(code)
+    with stage.scope_with_table(title, budget, spectrum, PlanSpec((length,))) as (gpu, code):
+        for delay in program(gpu, (np.roll(signal, d) for d in delays), code, length):
+            found.append(delay)
+            if len(found) % 100 == 0:
+                stage.report(f"{title}: call {len(found):,}")
     report, half_chip = gpu.report(), max(0.5, length / 2046)
     right = sum(
         min((a - b) % length, (b - a) % length) <= half_chip

@@ -9,8 +9,11 @@ from fftscope.core.ledger.findings import Finding
 from fftscope.core.timeline import Timeline
 from fftscope.core.transform import PlanSpec
 from fftscope.devices.budget import Enforcement
+from fftscope.devices.owned import Buffer
 from fftscope.devices.protocol import Device
+from fftscope.lessons.calls import Samples
 from fftscope.lessons.scope import Scope, ScopeReport, local_scope
+from fftscope.model.pages import RESERVE_BYTES, round_up
 from fftscope.worker.hosted import Target, open_device
 
 
@@ -68,11 +71,24 @@ class Stage:
     enforce: str | None
     report: Callable[[str], None]
 
-    def device(self, budget: int) -> Device:
-        return open_device(replace(self.target, emulated_bytes=budget))
-
     @contextmanager
     def scope(self, title: str, budget: int, *warm: PlanSpec) -> Iterator[Scope]:
         self.report(title)
-        with local_scope(self.device(budget), budget, self.enforce, warm) as gpu:
+        with local_scope(self._device(budget), budget, self.enforce, warm) as gpu:
             yield gpu
+
+    @contextmanager
+    def scope_with_table(
+        self, title: str, budget: int, table: Samples, *warm: PlanSpec
+    ) -> Iterator[tuple[Scope, int]]:
+        """A scope, and a pointer to `table`, which is uploaded before the budget is counted."""
+        self.report(title)
+        pages = round_up(table.nbytes)  # of its own, so that it leaves none half open
+        device = self._device(budget + pages + RESERVE_BYTES)
+        with Buffer(pages, "u1", on=device) as buffer:
+            device.upload(buffer.pointer, table)
+            with local_scope(device, budget, self.enforce, warm) as gpu:
+                yield gpu, buffer.pointer
+
+    def _device(self, emulated_bytes: int) -> Device:
+        return open_device(replace(self.target, emulated_bytes=emulated_bytes))
