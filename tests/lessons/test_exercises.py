@@ -16,7 +16,7 @@ FAULTS = {
     "lifecycle": {"leaked_buffer", "leaked_plan"},
     "leak": {"leaked_buffer", "leaked_plan"},
     "batch": {"failed_plan"},
-    "rows": "where 1 were expected",
+    "rows": "0 numbers, and not 1",
     "handle": {"unknown_handle"},
     "square": {"failed_plan"},
     "cache": {"cache_growth"},

@@ -48,6 +48,7 @@ def test_sizes_that_work_today_show_the_nearest_failure(backend, name):
     )
     (finding,) = nearest.findings
     assert (finding.kind, nearest.status) == ("failed_plan", "CUFFT_INTERNAL_ERROR")
+    assert "(modelled), so this is memory" in finding.message
     assert [(call.name, call.status) for call in finding.consequences] == [
         ("execute", "CUFFT_INVALID_PLAN"),
         ("destroy", "CUFFT_INVALID_PLAN"),

@@ -50,6 +50,11 @@ def timeline_of(events: Sequence[Event]) -> Timeline:
             lives.append(
                 Life(f"plan {event.handle}, {format_shape(event.plan.shape)}", True, position)
             )
+        elif event.name == "work_area" and (False, event.pointer) in alive:
+            area = alive[False, event.pointer]
+            lives[area] = replace(
+                lives[area], label=lives[area].label.replace("buffer", "work area")
+            )
         elif event.name == "execute" and (True, event.handle) in alive:
             uses.setdefault(alive[True, event.handle], []).append(position)
         elif event.name in ("free", "destroy"):

@@ -12,6 +12,7 @@ from fftscope.devices.budget import ACCOUNT, choose_budget, enforced
 from fftscope.devices.meter import Meter, Stopwatch
 from fftscope.devices.probe import probe_plan
 from fftscope.devices.protocol import Device
+from fftscope.model.cost import plan_cost
 from fftscope.model.pages import SHARED_UP_TO, usable_bytes
 
 
@@ -152,9 +153,13 @@ class Station:
         self, handle: int, spec: PlanSpec, answer: str | None, work_bytes: int, stopwatch: Stopwatch
     ) -> Event:
         known = work_bytes if status.succeeded(answer) else None
-        detail = PlanDetail(*spec, self._automatic.get(handle, True), known)
+        automatic, wanted = self._automatic.get(handle, True), None
+        if answer is None or answer in status.MEMORY_STATUSES:
+            cost = plan_cost(spec)
+            wanted = max(cost.planning_bytes, cost.plan_bytes + cost.work_bytes * automatic)
+        detail = PlanDetail(*spec, automatic, known)
         return self._meter.event(
-            "plan", answer, seconds=stopwatch.seconds, handle=handle, plan=detail
+            "plan", answer, seconds=stopwatch.seconds, handle=handle, plan=detail, nbytes=wanted
         )
 
     def _destroy(self, handle: int) -> str:

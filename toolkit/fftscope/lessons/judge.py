@@ -27,7 +27,7 @@ def answer_problem(answer: Any, expected: Any) -> str | None:
     except (TypeError, ValueError):
         return f"It returned a {type(answer).__name__} that is not an array of numbers."
     if expected.dtype.kind == "i" and found.shape != expected.shape:
-        return f"It returned {found.size} numbers, where {expected.size} were expected."
+        return f"It returned {found.size} numbers, and not {expected.size}."
     if found.shape != expected.shape:
         return f"Its shape is {found.shape}, not {expected.shape}."
     if expected.dtype.kind == "i":
@@ -63,7 +63,7 @@ def _follow(events: tuple[Event, ...]) -> tuple[int, int]:
 def behaviour_problems(task: Task, case: Case, report: ScopeReport) -> Iterator[str]:
     points, held = _follow(report.events)
     if count := len(report.findings):
-        yield f"The ledger has {count} finding{'s' * (count > 1)}."
+        yield f"Its calls show {count} mistake{'s' * (count > 1)}, below."
     elif held:
         yield f"It leaves {held} plans or buffers held."
     elif failure := next((event for event in report.events if not event.ok), None):

@@ -80,7 +80,7 @@ def forecast_after(report: ScopeReport, calls: int) -> int | None:
 def _leaking(stage: Stage, title: str, length: int, calls: int, budget: int) -> Trial:
     trial, report = _correlate(stage, title, leak.leaking, length, calls, budget)
     if not trial.ok and (forecast := forecast_after(report, _FORECAST_AFTER)):
-        remark = f"After {_FORECAST_AFTER} calls the ledger forecast call {forecast:,}."
+        remark = f"After {_FORECAST_AFTER} calls the forecast was call {forecast:,}."
         trial = replace(trial, story=f"{trial.story} {remark}")
     return trial
 

@@ -23,6 +23,7 @@ from fftscope.limits.profile import Profile
 from fftscope.limits.question import Question, Settings, as_plain_transform, pose
 from fftscope.limits.remedies import Remedy, Shortage
 from fftscope.model.footprint import Footprint
+from fftscope.model.pages import RESERVE_BYTES
 from fftscope.model.reasons import reasons
 from fftscope.worker.client import DEFAULT_TIMEOUT_SECONDS, Control
 
@@ -167,8 +168,8 @@ def _reasons(pricing: Pricing, transform: Transform) -> list[str]:
 
 
 def _planning_reason(footprint: Footprint) -> Iterator[str]:
-    extra = footprint.planning_bytes - footprint.plan_bytes - footprint.work_bytes
-    if extra > _CLOSE_BYTES and succeeded(footprint.status):
+    extra = footprint.needed_bytes - RESERVE_BYTES - footprint.paged_peak_bytes
+    if footprint.planning_sets_need and extra > _CLOSE_BYTES and succeeded(footprint.status):
         yield f"Planning briefly takes {format_bytes(extra)} more than the peak (modelled)."
 
 

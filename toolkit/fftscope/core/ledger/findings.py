@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fftscope.core.events import Event
 
 FIXES = {
-    "leaked_plan": "Call cufftDestroy on every path out. Better, plan once outside the loop.",
-    "leaked_buffer": "Call cudaFree on every path out. Better, allocate once outside the loop.",
+    "leaked_plan": "Call cufftDestroy on every path out. If there is a loop, plan before it.",
+    "leaked_buffer": "Call cudaFree on every path out. If there is a loop, allocate before it.",
     "replanned": "Plan once, outside the loop, and execute that plan many times.",
     "failed_plan": "Check the status, and stop. If it is memory, fftscope fit lists remedies.",
     "unknown_handle": "Pass the handle that planning gave, and keep the status apart from it.",

@@ -133,10 +133,14 @@ class Ledger:
         if event.status == status.INVALID_PLAN and handle and self._misused(event):
             return
         size = f" {format_shape(event.plan.shape)}" if event.plan else ""
+        if event.plan and event.plan.batch != 1:
+            size += f" with batch {event.plan.batch:,}"
         message = f"Planning{size} failed with {event.status or 'a refusal by accounting'}."
         is_short = event.status is None or event.status in status.MEMORY_STATUSES
         if is_short and (room := self._room(event.used_bytes)) is not None:
             message += f" There was room for {format_bytes(room)} of work area and tables."
+            if event.nbytes and event.nbytes > room:
+                message += f" It wants {format_bytes(event.nbytes)} (modelled), so this is memory."
         elif handle in self._plans:
             message += " That handle already has a plan."
         tally = self._tally("failed_plan", event, message)

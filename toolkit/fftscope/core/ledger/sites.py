@@ -109,7 +109,8 @@ def _holding(site: Site, holding: list[Site], growth: Growth, room_bytes: int | 
             buffers = sum(h.nbytes for other in loop if not other.makes_plans for h in other.leaked)
             share = len(leaked) / sum(len(other.leaked) for other in loop if other.makes_plans)
             least = sum(h.plan.work_bytes or 0 for h in leaked if h.plan and h.plan.auto_allocation)
-            tally.nbytes = max(least, round((per_call * site.made - buffers) * share))
+            grown = min(per_call * site.made, growth.used_bytes)
+            tally.nbytes = max(least, round((grown - buffers) * share))
         tally.bytes_per_call = round(tally.nbytes / site.made)
         if room_bytes is not None and per_call * site.made >= _LEAST_FOR_FORECAST:
             tally.forecast_call = site.made + 1 + int((room_bytes + _OPEN_PAGES_BYTES) / per_call)
