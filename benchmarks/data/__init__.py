@@ -7,17 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from fftscope.core.status import cufft_status
+from fftscope.core.transform import TYPES
 from fftscope.model.calibration import Crowd, Measurement
 
 _DIRECTORY = Path(__file__).parent
-_CUFFT_TYPES = {
-    "C2C": ("c2c", "single"),
-    "R2C": ("r2c", "single"),
-    "C2R": ("c2r", "single"),
-    "Z2Z": ("c2c", "double"),
-    "D2Z": ("r2c", "double"),
-    "Z2D": ("c2r", "double"),
-}
 
 
 @cache
@@ -34,7 +27,7 @@ def _shape(row: dict[str, str]) -> tuple[int, ...]:
 
 
 def _measurement(row: dict[str, str]) -> Measurement:
-    kind, precision = _CUFFT_TYPES.get(row["kind"]) or (row["kind"], row["precision"])
+    kind, precision = TYPES.get(row["kind"]) or (row["kind"], row["precision"])
     return Measurement(
         shape=_shape(row),
         batch=int(row["batch"]),

@@ -109,7 +109,9 @@ def test_correct_programs_have_no_finding(specs, random):
 @settings(max_examples=40, deadline=None)
 @given(lives, st.randoms())
 def test_a_planted_mistake_is_the_one_finding(mistake, specs, random):
-    assert {finding.kind for finding in interleave(specs, random, mistake)} == {mistake}
+    kinds = [finding.kind for finding in interleave(specs, random, mistake)]
+    # A second destroy can hit another life's plan, after which that life is wrong in any way.
+    assert kinds[0] == mistake if mistake == "double_destroy" else set(kinds) == {mistake}
 
 
 def leak_until_failure(gpu, length):
@@ -193,3 +195,60 @@ def test_a_short_or_freed_work_area(shrink, free_early, cause):
         gpu.exec_c2c(plan, data, data, gpu.FORWARD)
     (finding,) = [f for f in gpu.report().findings if f.kind == "missing_work_area"]
     assert cause in finding.message
+
+
+def found(gpu):
+    return [(finding.kind, finding.count) for finding in gpu.report().findings]
+
+
+def test_plans_from_one_helper_are_no_cache():
+    with emulated() as gpu:
+        _, data = gpu.malloc(MIB)
+        plans = [gpu.plan(length)[1] for length in (64, 128)]
+        for plan in plans * 20:
+            gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+        gpu.free(data)
+    assert found(gpu) == [("leaked_plan", 2)]
+
+
+@pytest.mark.parametrize(("reused", "expected"), [(1, [("leaked_plan", 20)]), (20, [])])
+def test_a_cache_that_levels_off_must_use_what_it_keeps(reused, expected):
+    with emulated() as gpu:
+        (_, data), cache, lengths = gpu.malloc(MIB), {}, list(range(100, 120))
+        for length in lengths + lengths[:reused] * 100:
+            cache[length] = cache.get(length) or gpu.plan(length)[1]
+            gpu.exec_c2c(cache[length], data, data, gpu.FORWARD)
+        gpu.free(data)
+    assert found(gpu) == expected
+
+
+def test_plans_hoarded_until_memory_runs_out_are_the_cause():
+    with emulated(64 * MIB) as gpu:
+        plans = []
+        while plan := gpu.plan(38192)[1]:
+            plans.append(plan)
+        for plan in plans:
+            gpu.destroy(plan)
+    (finding,) = gpu.report().findings
+    assert (finding.kind, finding.count) == ("leaked_plan", len(plans))
+    assert [call.name for call in finding.consequences] == ["plan"]
+
+
+def test_a_line_that_stopped_long_ago_has_no_forecast():
+    with emulated(256 * MIB) as gpu:
+        buffers = [gpu.malloc(4 * MIB)[1] for _ in range(12)]
+        _, plan = gpu.plan(64)
+        for _ in range(100):
+            gpu.exec_c2c(plan, buffers[0], buffers[0], gpu.FORWARD)
+        gpu.destroy(plan)
+    assert [(f.count, f.forecast_call) for f in gpu.report().findings] == [(12, None)]
+
+
+def test_a_work_area_set_before_planning_is_checked():
+    with emulated() as gpu:
+        (_, data), (_, plan) = gpu.malloc(8 * MIB), gpu.create()
+        gpu.set_auto_allocation(plan, False)
+        gpu.set_work_area(plan, gpu.malloc(16)[1])
+        gpu.make_plan(plan, 2**20)
+        gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+    assert ("missing_work_area", 1) in found(gpu)

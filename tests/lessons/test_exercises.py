@@ -92,3 +92,37 @@ def test_an_exception_is_shown_and_the_next_check_works(backend, tmp_path):
     assert "Not yet" in result._repr_html_()
     assert fftscope.load(result.save(tmp_path / "check.json")) == result
     assert exercise.check(define(exercise.solution())).passed
+
+
+def varied(name, old, new):
+    exercise = fftscope.exercise(name, backend="emulated")
+    assert old in exercise.solution()
+    return exercise.check(define(exercise.solution().replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("rows", "list(np.flatnonzero(", "(np.where("),
+        ("rows", "list(np.flatnonzero(", "set(np.flatnonzero("),
+        ("cache", "cache[n] = cache.pop(n)", "pass"),
+        ("batch", "    part = ", "    assert gpu.plan(n, 'CUFFT_C2C', batch)[0] != 0\n    part = "),
+    ],
+)
+def test_other_right_answers_pass(name, old, new):
+    assert varied(name, old, new).problems == ()
+
+
+def test_cropping_is_not_a_fix():
+    crop = "    image, shape = image[:4096], (4096, image.shape[1])\n    buffers = []"
+    assert not varied("square", "    buffers = []", crop).passed
+
+
+def test_a_copy_that_fails_is_named():
+    result = varied("lifecycle", "signal.nbytes", "len(signal)")
+    assert re.search(r"upload call at \S+:3 failed with cudaErrorInvalidValue", result.problems[1])
+
+
+def test_a_cache_emptied_only_at_the_end_still_grows():
+    result = varied("cache", "len(cache) == 4", "False")
+    assert [finding.kind for finding in result.report.findings] == ["cache_growth"]

@@ -225,3 +225,24 @@ def test_running_past_a_buffer_does_not_break_the_next_scope():
             gpu.malloc(8)
     with fftscope.scope(backend="cufft") as again:
         assert not again.plan(64)[0]
+
+
+def test_a_handle_can_be_planned_again_after_running_short(backend):
+    with fftscope.scope("64MiB", backend=backend) as gpu:
+        (_, data), (_, plan) = gpu.malloc(MIB), gpu.create()
+        assert gpu.make_plan(plan, 2**24)[0] != 0
+        assert gpu.make_plan(plan, 8)[0] == 0
+        gpu.upload(data, np.ones(8, np.complex64))
+        gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+        assert gpu.download(data, 1)[1] == [8]
+
+
+def test_a_failure_that_is_no_finding_is_still_shown(gpu):
+    _, data = gpu.malloc(64)
+    gpu.free(data)
+    gpu.free(data)
+    report = gpu.report()
+    assert [(call.name, call.status) for call in report.other_failures] == [
+        ("free", "cudaErrorInvalidValue")
+    ]
+    assert "Free at test_mistakes.py" in report._repr_html_()

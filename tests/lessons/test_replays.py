@@ -23,7 +23,7 @@ def test_the_leak_as_reported(backend):
     assert kinds(replanning) == ["replanned"]
     assert (
         (replanning.planning_seconds is None)
-        == ("(modelled)" in replanning.story)
+        == ("(modelled" in replanning.story)
         == (backend == "emulated")
     )
     assert (with_tables.failed_step, with_tables.status) == ("plan", "CUFFT_ALLOC_FAILED")

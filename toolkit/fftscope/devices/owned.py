@@ -4,6 +4,7 @@ import math
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from types import TracebackType
 from typing import Any, Self
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fftscope.core.amounts import format_bytes, parse_shape
-from fftscope.core.errors import DeviceError, InputError
+from fftscope.core.errors import DeviceError, InputError, UnavailableError
 from fftscope.core.status import succeeded
 from fftscope.devices.cuda_stack import load_cuda
 from fftscope.devices.cufft import CufftDevice
@@ -26,12 +27,24 @@ def _card(index: int) -> Calls:
 
 @cache
 def _runtime() -> Any:
-    return load_cuda().cupy.cuda.runtime
+    try:
+        return load_cuda().cupy.cuda.runtime
+    except UnavailableError as error:
+        raise UnavailableError(
+            f"{error} Without a GPU, pass on=gpu inside fftscope.scope."
+        ) from error
 
 
 def current_card() -> Calls:
     """CuPy's current device, in this process."""
     return _card(_runtime().getDevice())
+
+
+def parse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    with suppress(TypeError):
+        if (parsed := np.dtype(dtype)).kind in "biufc":
+            return parsed
+    raise InputError(f"{dtype!r} is not a numeric data type, such as numpy.complex64.")
 
 
 def require(answer: str, doing: str, advice: str = "") -> None:
@@ -115,15 +128,9 @@ class Buffer(Owner):
         *,
         on: Calls | None = None,
     ) -> None:
-        self.shape = parse_shape(shape)
-        try:
-            self.dtype = np.dtype(dtype)
-        except TypeError as error:
-            raise InputError(f"{dtype!r} is not a data type.") from error
-        if min(self.shape, default=0) < 1 or self.dtype.kind not in "biufc":
-            raise InputError(
-                f"A Buffer holds one number or more, not {self.shape} of {self.dtype}."
-            )
+        self.shape, self.dtype = parse_shape(shape), parse_dtype(dtype)
+        if min(self.shape, default=0) < 1:
+            raise InputError(f"A Buffer holds one number or more, not the shape {self.shape}.")
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize
         super().__init__(on)
         self._pointer = self._allocate(self.nbytes)

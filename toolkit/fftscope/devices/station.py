@@ -116,6 +116,10 @@ class Station:
                 return status.CUDA_INVALID_VALUE
         return self._device.kernels.multiply_conjugate(target, other, layout, 1.0)
 
+    def failure(self, name: str, answer: str) -> Event:
+        """The event for a copy or a kernel that failed. Those that succeed have none."""
+        return self._meter.event(name, answer)
+
     def synchronize(self) -> str:
         return self._device.synchronize()
 

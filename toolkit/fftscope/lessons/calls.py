@@ -1,4 +1,4 @@
-"""cuFFT's C calls as a learner makes them: every mistake is possible, and every call recorded."""
+"""cuFFT's C calls as a learner makes them: every mistake is possible, and recorded."""
 
 import operator
 from collections.abc import Callable, Iterable
@@ -14,6 +14,7 @@ from fftscope.core.events import Event
 from fftscope.core.provenance import DeviceInfo
 from fftscope.core.status import CUFFT_STATUSES, SUCCESS, succeeded
 from fftscope.core.transform import FORWARD, INVERSE, MAX_POINTS, TYPES, PlanSpec, Transform
+from fftscope.devices.owned import parse_dtype
 from fftscope.lessons.callsite import call_site
 
 Samples = NDArray[np.complex64]
@@ -31,6 +32,14 @@ class Status(str):
 
     def __index__(self) -> int:
         return CUFFT_STATUSES.index(self) if self in CUFFT_STATUSES else int(bool(self))
+
+    def __eq__(self, other: object) -> bool:
+        return self.__index__() == other if isinstance(other, int) else str.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
     def __repr__(self) -> str:
         return str(self)
@@ -60,9 +69,13 @@ def _pointer(value: Any) -> int:
 def _spec(shape: Any, type_: str, batch: int) -> PlanSpec:
     if isinstance(shape, PlanSpec | Transform):
         return shape if isinstance(shape, PlanSpec) else shape.spec
+    if not isinstance(type_, str):
+        raise InputError(f"A plan's type comes after its shape, and is one of {', '.join(TYPES)}.")
     lengths = tuple(_integer(n, "size") for n in parse_shape(shape))
     spec = PlanSpec(
-        lengths, _integer(batch, "batch"), *TYPES.get(str(type_).upper(), ("", "single"))
+        lengths,
+        _integer(batch, "batch"),
+        *TYPES.get(type_.upper().removeprefix("CUFFT_"), ("", "single")),
     )
     if abs(spec.points) > MAX_POINTS:
         raise InputError("This plan is too large: size × batch is over 2^40 points.")
@@ -93,26 +106,24 @@ class RecordedCalls:
         array = np.ascontiguousarray(values)
         if array.dtype.kind not in "biufc":
             raise InputError(f"upload takes an array of numbers, not of {array.dtype}.")
-        return Status(self._perform("upload", _pointer(pointer), array))
+        return self._checked("upload", self._perform("upload", _pointer(pointer), array))
 
     def download(
         self, pointer: int, count: int, dtype: DTypeLike = np.complex64
     ) -> tuple[Status, NDArray[Any]]:
-        count = _integer(count, "count")
-        if (
-            not 0 <= count * np.dtype(dtype).itemsize <= _MOST_DOWNLOAD_BYTES
-            or np.dtype(dtype).kind not in "biufc"
-        ):
+        count, dtype = _integer(count, "count"), parse_dtype(dtype)
+        if not 0 <= count * dtype.itemsize <= _MOST_DOWNLOAD_BYTES:
             raise InputError(
                 f"download takes up to {format_bytes(_MOST_DOWNLOAD_BYTES)} of numbers."
             )
         answer, values = self._perform("download", _pointer(pointer), count, dtype)
-        return Status(answer), values if succeeded(answer) else np.zeros(count, dtype)
+        status = self._checked("download", answer)
+        return status, np.zeros(count, dtype) if status else values
 
     def multiply_conjugate(self, target: int, other: int, count: int) -> Status:
         """target[i] *= conj(other[i]), for `count` complex64 values."""
         arguments = _pointer(target), _pointer(other), _integer(count, "count")
-        return Status(self._perform("multiply_conjugate", *arguments))
+        return self._checked("multiply", self._perform("multiply_conjugate", *arguments))
 
     def plan(
         self, shape: int | Iterable[int], type: str = "C2C", batch: int = 1
@@ -184,6 +195,11 @@ class RecordedCalls:
 
     def use_current_stream(self, handle: int) -> tuple[str, int]:
         return SUCCESS, 0
+
+    def _checked(self, name: str, answer: str) -> Status:
+        return (
+            Status(answer) if succeeded(answer) else _status(self._record("failure", name, answer))
+        )
 
     def _issue(self, event: Event) -> tuple[Status, int]:
         if not event.ok:

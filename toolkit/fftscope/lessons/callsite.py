@@ -9,6 +9,7 @@ from types import FrameType
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Code here plays the user's part.
 _PROGRAMS = (_PACKAGE / "lessons" / "replays", _PACKAGE / "lessons" / "exercises")
+_named: dict[str, Path] = {}  # a second file of the same name goes by its whole path
 
 
 @lru_cache(maxsize=1024)
@@ -21,7 +22,9 @@ def display_name(filename: str) -> str | None:
         return None
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     cell = shell and shell.compile.format_code_name(filename)
-    return f"cell {cell[1].removeprefix('In')}" if cell else path.name
+    if cell:
+        return f"cell {cell[1].removeprefix('In')}"
+    return path.name if _named.setdefault(path.name, path) == path else str(path)
 
 
 def call_site() -> tuple[str, str]:

@@ -68,10 +68,15 @@ def _handle(random: Generator) -> list[Case]:
 
 
 def _square(random: Generator) -> list[Case]:
-    image, edge = _noise(random, 4099, 320), 32
-    row, column = (int(random.integers(1, length - edge)) for length in image.shape)
-    patch = image[row : row + edge, column : column + edge].copy()
-    return [Case((image, patch), np.array([row, column]), 2 * image.size, (PlanSpec(image.shape),))]
+    image, edge = _noise(random, 4099, 320), 64
+    anywhere = [int(random.integers(1, length - edge)) for length in image.shape]
+    bottom = [len(image) - 2, anywhere[1]]  # which cropping to 4096 rows would lose
+    cases = []
+    for row, column in (anywhere, bottom):
+        patch = image[row : row + edge, column : column + edge].copy()
+        warm = (PlanSpec(image.shape),)
+        cases.append(Case((image, patch), np.array([row, column]), 2 * image.size, warm))
+    return cases
 
 
 def _cache(random: Generator) -> list[Case]:

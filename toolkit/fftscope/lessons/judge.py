@@ -23,9 +23,12 @@ def answer_problem(answer: Any, expected: Any) -> str | None:
                 return f"It returned {len(answer)} results, not {len(expected)}."
             problems = map(answer_problem, answer, expected)
             return next((f"Result {n}: {p}" for n, p in enumerate(problems, start=1) if p), None)
-        found = np.asarray(answer, dtype=np.complex128)
+        found = np.asarray(sorted(answer) if isinstance(answer, set) else answer, np.complex128)
     except (TypeError, ValueError):
-        return f"It returned a {type(answer).__name__} that is not an array of numbers."
+        hint = " Calls return (status, value): unpack both." * isinstance(answer, tuple)
+        return f"It returned a {type(answer).__name__} that is not an array of numbers.{hint}"
+    if expected.dtype.kind == "i":
+        found = found.ravel()
     if expected.dtype.kind == "i" and found.shape != expected.shape:
         return f"It returned {found.size} numbers, and not {expected.size}."
     if found.shape != expected.shape:
@@ -62,13 +65,15 @@ def _follow(events: tuple[Event, ...]) -> tuple[int, int]:
 
 def behaviour_problems(task: Task, case: Case, report: ScopeReport) -> Iterator[str]:
     points, held = _follow(report.events)
-    if count := len(report.findings):
+    # Trying a plan, checking its status and going on without it is no mistake.
+    mistakes = [f for f in report.findings if f.kind != "failed_plan" or f.consequences]
+    for call in report.other_failures[:1]:
+        yield f"The {call.name} call at {call.where} failed with {call.status or 'a refusal'}."
+    if count := len(mistakes):
         yield f"Its calls show {count} mistake{'s' * (count > 1)}, below."
     elif held:
         yield f"It leaves {held} plans or buffers held."
-    elif failure := next((event for event in report.events if not event.ok), None):
-        yield f"The {failure.name} call at {failure.where} failed ({failure.status or 'refused'})."
-    elif points < case.points:
+    elif points < case.points and not report.other_failures:
         yield "The transforms were not all done on the device."
     if task.most_bytes and report.peak_bytes > task.most_bytes:
         yield f"Its peak must be under {format_bytes(task.most_bytes)}."

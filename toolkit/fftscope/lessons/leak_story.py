@@ -91,7 +91,8 @@ def _with_planning_cost(trial: Trial, calls: int) -> Trial:
         return trial
     plans = 1 if trial.plans == 1 else calls
     if trial.planning_seconds is None:
-        cost = f"about {format_seconds(plans * _TYPICAL_PLAN_SECONDS)} on an H100 (modelled)"
+        typical = format_seconds(plans * _TYPICAL_PLAN_SECONDS)
+        cost = f"about {typical} on an H100 (modelled, from length {LENGTH})"
     else:
         scaled = ", scaled from those measured" if plans != trial.plans else ""
         cost = format_seconds(plans * trial.planning_seconds / trial.plans) + scaled
@@ -123,6 +124,5 @@ def leak_story(
         title = f"At length {_PLAN_DEATH_LENGTH}, whose plans have tables"
         trials.append(_leaking(stage, title, _PLAN_DEATH_LENGTH, calls, _PLAN_DEATH_BUDGET))
     ran_out = original.status is None or original.status in MEMORY_STATUSES
-    return ran_out and (original.failed_at_call or 0) > 1 and any(
-        f.bytes_per_call for f in original.findings
-    ), trials
+    repeated = (original.failed_at_call or 0) > 1
+    return ran_out and repeated, trials

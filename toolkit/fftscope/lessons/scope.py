@@ -3,14 +3,14 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from fftscope.core.amounts import parse_amount
 from fftscope.core.errors import InputError, WorkerLostError
 from fftscope.core.events import Event, Source
-from fftscope.core.ledger.findings import Finding
-from fftscope.core.ledger.ledger import find_mistakes
+from fftscope.core.ledger.findings import Consequence, Finding
+from fftscope.core.ledger.ledger import find_mistakes, unexplained_failures
 from fftscope.core.provenance import DeviceInfo, Provenance
 from fftscope.core.records import Record
 from fftscope.core.timeline import Timeline, timeline_of
@@ -32,11 +32,12 @@ class ScopeReport(Record):
 
     source: Source
     findings: tuple[Finding, ...]
+    other_failures: tuple[Consequence, ...]
     budget_bytes: int
     enforcement: Enforcement
     peak_bytes: int
-    timeline: Timeline
-    events: tuple[Event, ...]
+    timeline: Timeline = field(repr=False)
+    events: tuple[Event, ...] = field(repr=False)
     provenance: Provenance
     notes: tuple[str, ...] = ()
 
@@ -55,9 +56,11 @@ class Scope(RecordedCalls):
     def report(self) -> ScopeReport:
         """The findings and the timeline so far. Whatever is still held counts as leaked."""
         events = tuple(self._events)
+        findings = find_mistakes(events, usable_bytes(self._budget.nbytes), self._sources)
         return ScopeReport(
             source=self.info.source,
-            findings=find_mistakes(events, usable_bytes(self._budget.nbytes), self._sources),
+            findings=findings,
+            other_failures=unexplained_failures(events, findings),
             budget_bytes=self._budget.nbytes,
             enforcement=self._budget.enforcement,
             peak_bytes=max((event.used_bytes for event in events), default=0),

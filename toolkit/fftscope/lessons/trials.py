@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fftscope.core.events import Event
 from fftscope.core.ledger.findings import Finding
@@ -28,7 +28,7 @@ class Trial:
     enforcement: Enforcement
     peak_bytes: int
     findings: tuple[Finding, ...]
-    timeline: Timeline
+    timeline: Timeline = field(repr=False)
     injected: bool = False
     calls: int | None = None
     failed_at_call: int | None = None

@@ -143,9 +143,12 @@ def repeats(count: int) -> str:
     return f", {count:,} times" if count > 1 else ""
 
 
+def failed_call(call: Consequence) -> str:
+    return f"{call.name} at {call.where} gives {call.status or 'refused'}{repeats(call.count)}."
+
+
 def consequence(call: Consequence) -> str:
-    answer = call.status or "refused"
-    return f"Because of this: {call.name} at {call.where} gives {answer}{repeats(call.count)}."
+    return f"Because of this: {failed_call(call)}"
 
 
 def scope_headline(report: ScopeReport) -> str:

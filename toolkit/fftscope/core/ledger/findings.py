@@ -9,7 +9,7 @@ FIXES = {
     "leaked_plan": "Call cufftDestroy on every path out. If there is a loop, plan before it.",
     "leaked_buffer": "Call cudaFree on every path out. If there is a loop, allocate before it.",
     "replanned": "Plan once, outside the loop, and execute that plan many times.",
-    "failed_plan": "Check the status, and stop. If it is memory, fftscope fit lists remedies.",
+    "failed_plan": "Check the status before using the plan. For memory, see fftscope fit.",
     "unknown_handle": "Pass the handle that planning gave, and keep the status apart from it.",
     "use_after_destroy": "Destroy a plan only after its last use, and then forget its handle.",
     "double_destroy": "Give each plan one owner, which destroys it once.",
@@ -21,7 +21,7 @@ FIXES = {
 
 @dataclass(frozen=True)
 class Consequence:
-    """Calls that went wrong only because of the finding that they are listed under."""
+    """Like calls that failed at one line. Under a finding, they failed only because of it."""
 
     name: str
     status: str | None

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.events import Event
-from fftscope.core.ledger.findings import Finding, Tally
+from fftscope.core.ledger.findings import Consequence, Finding, Tally
 from fftscope.core.ledger.growth import Growth
-from fftscope.core.ledger.sites import Held, Site, judge_sites
+from fftscope.core.ledger.holdings import judge_sites
+from fftscope.core.ledger.sites import Held, Site
 from fftscope.core.transform import type_name
 
 _NULL_PLAN = -1
+_HOARD_FROM = 10
 
 
 @dataclass
@@ -31,7 +33,7 @@ class Ledger:
     def __init__(self, capacity_bytes: int | None = None) -> None:
         """`capacity_bytes` is how much could be allocated at the start, for a leak's forecast."""
         self._capacity_bytes = capacity_bytes
-        self._position = 0
+        self._position = self._last_use = 0
         self._growth = Growth()
         self._sites: dict[tuple[bool, str | None], Site] = {}
         self._tallies: dict[tuple[str, str | None], Tally] = {}
@@ -41,11 +43,14 @@ class Ledger:
         self._unplanned: dict[int, Held] = {}
         self._destroyed: set[int] = set()
         self._spoiled: dict[int, Tally] = {}  # handles whose later errors a finding explains
+        self._stolen: dict[int, Tally] = {}  # numbers under which another's plan was destroyed
         self._newest_plan: Held | None = None
 
     def add(self, event: Event) -> None:
         self._position += 1
         taken = self._growth.add(self._position, event)
+        if event.name not in ("free", "destroy"):
+            self._last_use = self._position
         if event.name == "allocate":
             self._allocate(event)
         elif event.name == "free" and event.ok:
@@ -64,9 +69,9 @@ class Ledger:
     def findings(self, sources: Mapping[str, str] | None = None) -> tuple[Finding, ...]:
         """The mistakes so far, in order. `sources` gives the text of each line."""
         room = self._room(self._growth.used_bytes)
-        judged = list(judge_sites(self._sites.values(), self._growth, self._position, room))
+        judged = list(judge_sites(self._sites.values(), self._growth, self._last_use, room))
         tallies = [*self._tallies.values(), *judged]
-        leaks = [tally for tally in judged if tally.bytes_per_call]
+        leaks = [tally for tally in judged if tally.kind != "replanned" and tally.count > 1]
         for shortage in self._shortages.values():
             earlier = [leak for leak in leaks if leak.position < shortage.position]
             if earlier and 2 * sum(leak.nbytes for leak in earlier) >= shortage.used_bytes:
@@ -99,14 +104,17 @@ class Ledger:
         return self._sites.setdefault(key, Site(event.where, makes_plans, self._position))
 
     def _ran_short(self, event: Event, tally: Tally | None) -> None:
+        if (event.name, event.where) not in self._shortages:
+            for site in self._sites.values():
+                if len(site.live) >= _HOARD_FROM and 4 * site.live_bytes >= event.used_bytes:
+                    site.when_short = site.when_short or (len(site.live), site.live_bytes)
         first = _Shortage(self._position, event.used_bytes, tally)
         shortage = self._shortages.setdefault((event.name, event.where), first)
         shortage.calls[event.name, event.status, event.where] += 1
 
     def _release(self, held: Held | None) -> None:
         if held:
-            held.site.touch(held)
-            held.site.live.discard(held)
+            held.site.release(held)
 
     def _allocate(self, event: Event) -> None:
         if not event.ok:
@@ -124,10 +132,12 @@ class Ledger:
     def _plan(self, event: Event, taken: int) -> None:
         handle = event.handle or 0
         if event.ok:
-            self._release(self._unplanned.pop(self._open(event), None))
+            created = self._unplanned.pop(self._open(event), None)
+            self._release(created)
             site = self._site(event, makes_plans=True)
             site.spend(event.seconds)
             held = site.hold(self._position, max(0, taken), event.plan)
+            held.work_area = created.work_area if created else None
             self._plans[handle] = self._newest_plan = held
             return
         if event.status == status.INVALID_PLAN and handle and self._misused(event):
@@ -155,11 +165,12 @@ class Ledger:
         is_open = handle in self._unplanned and event.name != "execute"
         if not event.stale and (handle in self._plans or is_open):
             return False
-        cause = self._spoiled.get(handle)
+        is_dead = event.stale or handle in self._destroyed
+        cause = self._spoiled.get(handle) or (self._stolen.get(handle) if is_dead else None)
         # The same line again is a repeat of its mistake, not a consequence of it.
         if cause and (cause.where != event.where or cause.kind == "failed_plan"):
             cause.follow(event)
-        elif event.stale or handle in self._destroyed:
+        elif is_dead:
             verb = "destroyed again" if event.name == "destroy" else "used"
             message = f"Plan {handle} is {verb} after it was destroyed."
             if event.stale:
@@ -167,26 +178,23 @@ class Ledger:
             kind = "double_destroy" if event.name == "destroy" else "use_after_destroy"
             tally = self._tally(kind, event, message)
             if event.stale and event.name == "destroy":
-                self._spoiled[handle] = tally
+                self._spoiled[handle] = self._stolen[handle] = tally
         else:
             what = "was created but never planned" if handle in self._unplanned else "is no plan"
             tally = self._tally("unknown_handle", event, f"Handle {handle} {what}.")
             self._spoiled[handle] = tally
-            if (
-                handle not in self._unplanned
-                and self._newest_plan
-                and not self._newest_plan.executed
-            ):
+            if handle not in self._unplanned and self._newest_plan and not self._newest_plan.uses:
                 self._newest_plan.lost_to = tally
         return True
 
     def _work_area(self, event: Event) -> None:
-        if event.ok and (held := self._plans.get(event.handle or 0)):
+        handle = event.handle or 0
+        if event.ok and (held := self._plans.get(handle) or self._unplanned.get(handle)):
             held.work_area = self._buffers.get(event.pointer or 0)
 
     def _execute(self, event: Event, held: Held) -> None:
-        held.executed, held.lost_to = True, None
-        held.site.touch(held)
+        held.lost_to = None
+        held.site.use(held, self._position)
         plan, area = held.plan, held.work_area
         if plan and event.executed_as:
             planned = type_name(plan.kind, plan.precision)
@@ -239,3 +247,17 @@ def find_mistakes(
     for event in events:
         ledger.add(event)
     return ledger.findings(sources)
+
+
+def unexplained_failures(
+    events: Iterable[Event], findings: Iterable[Finding]
+) -> tuple[Consequence, ...]:
+    """The failed calls that no finding covers, such as a copy past a buffer's end."""
+    covered: set[str | None] = set()
+    for finding in findings:
+        covered |= {finding.where} if not finding.kind.startswith("leaked") else set()
+        covered |= {call.where for call in finding.consequences}
+    failed = Counter(
+        (e.name, e.status, e.where) for e in events if not e.ok and e.where not in covered
+    )
+    return tuple(Consequence(*call, count) for call, count in failed.items())
