@@ -48,9 +48,9 @@ def toggles(description: str, options: Iterable[Any], value: object) -> Any:
     )
 
 
-def plot(*classes: str) -> Any:
+def plot(*classes: str, encoding: str = "png") -> Any:
     """An image that stays hidden until it has something to show."""
-    return styled(widgets.Image(format="png", layout={"display": "none"}), "fs-plot", *classes)
+    return styled(widgets.Image(format=encoding, layout={"display": "none"}), "fs-plot", *classes)
 
 
 def wide(image: Any) -> Any:
@@ -62,10 +62,10 @@ def show(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
 
-def set_plot(image: Any, png: bytes | None) -> None:
-    if png is not None:
-        image.value = png
-    show(image, png is not None)
+def set_plot(image: Any, content: bytes | None) -> None:
+    if content is not None:
+        image.value = content
+    show(image, content is not None)
 
 
 class BudgetField:

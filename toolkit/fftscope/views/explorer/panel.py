@@ -16,7 +16,7 @@ from fftscope.limits.question import Question
 from fftscope.views.chooser import Chooser
 from fftscope.views.explorer.history import History
 from fftscope.views.explorer.outcome import Outcome
-from fftscope.views.figures.forecast import forecast_png
+from fftscope.views.figures.forecast import forecast_jpeg
 from fftscope.views.runner import Runner
 from fftscope.views.verdict import Verdict
 from fftscope.views.widgets import plot, set_plot, toggles, wide
@@ -37,7 +37,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._chooser = Chooser(backend, self._refresh, [self._work_area])
         self._controls, self._budget = self._chooser.controls, self._chooser.budget
         self._verdict = Verdict(self._controls.set)
-        self._forecast_plot = plot("fs-live")
+        self._forecast_plot = plot("fs-live", encoding="jpeg")
         self._runner = Runner({"Run": self._start_run})
         self._outcome = Outcome(lambda: self._runner.start(self._correlate, queue=True))
         self._history = History(self._recall)
@@ -80,10 +80,11 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 self._forecast_plot.layout.visibility = "hidden"
                 self._runner.allow(False)
                 return
-            png = forecast_png(transform, self._controls.varied_axes, budget, self.history)
-            set_plot(self._forecast_plot, png)
-            self._forecast_plot.layout.visibility = None
+            # The text goes first, so that the browser lays it out while the plot is drawn.
             self._verdict.set(answer_fit(model_pricing(budget), Question(transform)))
+            frame = forecast_jpeg(transform, self._controls.varied_axes, budget, self.history)
+            set_plot(self._forecast_plot, frame)
+            self._forecast_plot.layout.visibility = None
             self._runner.allow(True)
 
     def _start_run(self) -> None:

@@ -112,7 +112,7 @@ class _Frame:
             box, title = (left, 0.23, 0.4, 0.68), f"Memory against {title} (curves modelled)"
             axes = style.add_axes(self.figure, box, title, label, "peak memory")
             style.log_axes(axes, span, memory_span)
-            style.draw_budget(axes, budget, budget)
+            style.draw_budget(axes, budget, budget, "right" if span is _BATCH_SPAN else "left")
             panels.append(_Panel(axes, colours))
         self.size_panel, self.batch_panel = panels
         legend = [
@@ -134,7 +134,7 @@ def size_label(rank: int, axes: tuple[int, ...]) -> str:
     return f"size of {'every axis' if len(axes) > 1 else f'axis {axes[0]}'} (points)"
 
 
-def forecast_png(
+def forecast_jpeg(
     choice: Transform, axes: tuple[int, ...], budget: int, runs: Sequence[RunResult]
 ) -> bytes:
     """Both panels for `choice`. The size panel varies `axes` together."""
@@ -149,4 +149,4 @@ def forecast_png(
         labels = frame.size_panel.draw(sizes, size_curves, choice, runs)
         batch_curves = [(batch_curve(batches, _BATCH_SPAN[1], budget), "largest batch: ")]
         labels += frame.batch_panel.draw(batches, batch_curves, choice, runs)
-        return style.encode_png(frame.figure, labels)
+        return style.encode_frame(frame.figure, labels)

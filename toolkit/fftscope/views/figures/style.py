@@ -110,15 +110,15 @@ def log_axes(
     axes.grid(color=GRID, linewidth=0.6)
 
 
-def draw_budget(axes: Axes, height: float, budget: int) -> None:
+def draw_budget(axes: Axes, height: float, budget: int, side: str = "right") -> None:
     axes.axhline(height, color=RED, linewidth=1.3)
     axes.annotate(
         f"budget {format_bytes(budget)}",
-        (1, height),
-        (-2, 3),
+        (int(side == "right"), height),
+        (-2 if side == "right" else 4, 3),
         xycoords=axes.get_yaxis_transform(),
         textcoords="offset points",
-        ha="right",
+        ha=side,
         fontsize=SMALL,
         color=RED,
     )
@@ -141,8 +141,8 @@ def _label_font(dpi: float) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(findfont("DejaVu Sans"), SMALL * dpi / 72)
 
 
-def encode_png(figure: Figure, labels: Iterable[Label] = ()) -> bytes:
-    """What the canvas holds now. Light compression, because a frame's time matters more."""
+def encode_frame(figure: Figure, labels: Iterable[Label]) -> bytes:
+    """What the canvas holds now, as a near-lossless JPEG: PNG would be half of a frame's time."""
     stream = io.BytesIO()
     image = Image.fromarray(np.asarray(canvas_of(figure).buffer_rgba())).convert("RGB")
     pen, font = ImageDraw.Draw(image), _label_font(figure.dpi)
@@ -150,11 +150,12 @@ def encode_png(figure: Figure, labels: Iterable[Label] = ()) -> bytes:
         place = round(x), round(image.height - y)
         pen.rectangle(pen.textbbox(place, text, font, anchor="rs"), "white")
         pen.text(place, text, colour, font, anchor="rs")
-    image.save(stream, "png", compress_level=1)
+    image.save(stream, "jpeg", quality=95, subsampling=0)
     return stream.getvalue()
 
 
 def to_png(figure: Figure) -> bytes:
     with DRAWING:
-        figure.canvas.draw()
-        return encode_png(figure)
+        stream = io.BytesIO()
+        canvas_of(figure).print_png(stream)
+        return stream.getvalue()
