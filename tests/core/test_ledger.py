@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fftscope import Buffer, Plan, WorkArea
 from fftscope.core.amounts import GIB, MIB
 from fftscope.core.ledger.ledger import find_mistakes
 from fftscope.core.transform import PlanSpec
@@ -252,3 +253,19 @@ def test_a_work_area_set_before_planning_is_checked():
         gpu.make_plan(plan, 2**20)
         gpu.exec_c2c(plan, data, data, gpu.FORWARD)
     assert ("missing_work_area", 1) in found(gpu)
+
+
+def test_a_work_area_allocated_again_at_its_address_is_sound():
+    device = EmulatedDevice(256 * MIB)
+    with (
+        local_scope(device, None, None) as gpu,
+        Buffer(2**20, on=gpu) as data,
+        WorkArea(on=gpu) as area,
+        Plan(2**20, work_area=area, on=gpu) as plan,
+    ):
+        plan.execute(data)
+        device._memory._next_address = address = area._pointer  # as cudaMalloc often does
+        Plan(2**22, work_area=area, on=gpu).close()
+        plan.execute(data)
+        assert area._pointer == address
+    assert gpu.report().findings == ()

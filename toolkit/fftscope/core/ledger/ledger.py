@@ -190,12 +190,13 @@ class Ledger:
     def _work_area(self, event: Event) -> None:
         handle = event.handle or 0
         if event.ok and (held := self._plans.get(handle) or self._unplanned.get(handle)):
-            held.work_area = self._buffers.get(event.pointer or 0)
+            held.work_area = event.pointer if event.pointer in self._buffers else None
 
     def _execute(self, event: Event, held: Held) -> None:
         held.lost_to = None
         held.site.use(held, self._position)
-        plan, area = held.plan, held.work_area
+        # By address, as cuFFT sees it: an area that is allocated again often gets the same one.
+        plan, area = held.plan, self._buffers.get(held.work_area or 0)
         if plan and event.executed_as:
             planned = type_name(plan.kind, plan.precision)
             if event.executed_as != planned:
@@ -206,7 +207,7 @@ class Ledger:
         problem = None
         if event.status == status.NO_WORKSPACE:
             problem = "none was set"
-        elif work_bytes and area and area not in area.site.live:
+        elif work_bytes and held.work_area and area is None:
             problem = "the one that was set has been freed"
         elif area and area.nbytes < work_bytes:
             problem = f"the one that was set has only {format_bytes(area.nbytes)}"
