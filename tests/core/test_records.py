@@ -68,6 +68,7 @@ def test_a_failed_write_keeps_the_old_file(result, tmp_path, monkeypatch):
         ({"version": 99}, "Upgrade fftscope"),
         ({"record": "poem"}, "holds a 'poem' record"),
         ({"peak_bytes": "many"}, "damaged.*peak_bytes"),
+        ({"execute_seconds": float("nan")}, "damaged.*NaN"),
         ({"source": "guessed"}, "damaged.*source"),
         ({"enforcement": "hope"}, "damaged.*enforcement"),
         (

@@ -103,6 +103,10 @@ def read_record(path: StrPath, kinds: Mapping[str, type[Stored]]) -> Stored:
         raise RecordError(f"{path} is damaged: {error}") from error
 
 
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is no number that a record holds")
+
+
 def _read_json(path: Path) -> object:
     try:
         with path.open("rb") as file:
@@ -112,6 +116,7 @@ def _read_json(path: Path) -> object:
     if len(raw) > MAX_FILE_BYTES:
         raise RecordError(f"{path} is over {format_bytes(MAX_FILE_BYTES)}, so it is no record.")
     try:
-        return json.loads(raw)  # given bytes, it also reads a byte-order mark and UTF-16
+        # Given bytes, it also reads a byte-order mark and UTF-16.
+        return json.loads(raw, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         raise RecordError(f"{path} is damaged, or is not JSON: {error}.") from error
