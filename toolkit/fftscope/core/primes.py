@@ -46,13 +46,21 @@ def awkward_at_least(number: int) -> int:
     return next(filter(has_large_prime, count(max(number, LARGEST_KERNEL_PRIME) | 1, 2)))
 
 
+def is_power_of_two(number: int) -> bool:
+    return number & (number - 1) == 0
+
+
+def superscript(number: int) -> str:
+    return str(number).translate(_SUPERSCRIPTS)
+
+
 def format_factors(number: int) -> str:
     """For example "2³ × 5³ × 7", or "prime"."""
     factors = prime_factors(number)
     if len(factors) < 2:
         return "prime" if factors else "1"
     return " × ".join(
-        str(prime) + (str(power).translate(_SUPERSCRIPTS) if power > 1 else "")
+        str(prime) + (superscript(power) if power > 1 else "")
         for prime, power in Counter(factors).items()
     )
 

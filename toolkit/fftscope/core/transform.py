@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fftscope.core.amounts import format_shape, parse_count, parse_shape
 from fftscope.core.errors import InputError
-from fftscope.core.primes import MAX_LENGTH
+from fftscope.core.primes import MAX_LENGTH, is_power_of_two
 
 KINDS = ("c2c", "r2c", "c2r")
 REAL_BYTES = {"half": 2, "single": 4, "double": 8}
@@ -144,7 +144,7 @@ class Transform:
             )
         if self.precision == "half":
             for length in self.shape:
-                if length & (length - 1):
+                if not is_power_of_two(length):
                     above = 1 << length.bit_length()
                     raise InputError(
                         f"Half precision needs every size to be a power of two, and {length} is "

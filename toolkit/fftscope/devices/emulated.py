@@ -11,7 +11,7 @@ import scipy.fft
 from numpy.typing import DTypeLike, NDArray
 
 from fftscope.core import status
-from fftscope.core.primes import has_large_prime
+from fftscope.core.primes import has_large_prime, is_power_of_two
 from fftscope.core.provenance import emulated_info
 from fftscope.core.transform import (
     FORWARD,
@@ -55,7 +55,7 @@ def _refusal(spec: PlanSpec) -> str | None:
         return status.INVALID_VALUE
     if min(*spec.shape, spec.batch) < 1:
         return status.INVALID_SIZE
-    if spec.precision == "half" and any(length & (length - 1) for length in spec.shape):
+    if spec.precision == "half" and not all(map(is_power_of_two, spec.shape)):
         return status.NOT_SUPPORTED
     return None
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from fftscope.core.primes import is_power_of_two
 from fftscope.core.transform import MAX_POINTS, PlanSpec, Transform, buffer_sizes
 
 
@@ -36,7 +37,7 @@ class Family:
         return number if self.admits(number) and self.member(number) == transform else None
 
     def admits(self, number: int) -> bool:
-        if self.powers_of_two_only and number & (number - 1):
+        if self.powers_of_two_only and not is_power_of_two(number):
             return False
         return 1 <= number <= self.most_within(MAX_POINTS)
 

@@ -55,9 +55,9 @@ class LimitsExplorer(widgets.VBox):  # type: ignore[misc]
         self._found = styled(widgets.HTML(), "fs-found")
         self._plots = widgets.VBox([wide(self._sawtooth), wide(self._map)])
         quoted = widgets.HTML(fragment("quoted", rows=quoted_limits(self._calibration)))
-        verdict, search = self._verdict, [self._runner.box, self._found]
+        verdict, searches = self._verdict, [self._runner.box, self._found]
         super().__init__(
-            [*self._chooser.rows, verdict.headline, verdict.details, *search, self._plots, quoted]
+            [*self._chooser.rows, verdict.headline, verdict.details, *searches, self._plots, quoted]
         )
         self.add_class("fftscope")
         if profile is not None and (free := free_bytes_of(profile)):

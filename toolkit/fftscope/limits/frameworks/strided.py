@@ -7,7 +7,7 @@ and then the plan needs a work area. The lengths here were measured with cuFFT 1
 from dataclasses import dataclass, replace
 
 from fftscope.core.events import MODELLED
-from fftscope.core.primes import has_large_prime
+from fftscope.core.primes import has_large_prime, is_power_of_two
 from fftscope.core.status import SUCCESS
 from fftscope.core.transform import REAL_BYTES, Transform
 from fftscope.model.calibration import shipped_calibration
@@ -48,7 +48,7 @@ def price_plan(plan: Plan, price: Pricer) -> Footprint:
         return dense
     if _loses_real_kernel(plan):
         return replace(dense, source=MODELLED, work_bytes=packing_bytes)
-    if (plan.input_stride > 1 or plan.gaps) and not _is_power_of_two(transform.shape[-1]):
+    if (plan.input_stride > 1 or plan.gaps) and not is_power_of_two(transform.shape[-1]):
         # A few other lengths lose theirs too, by no rule that is known.
         return replace(dense, doubt_bytes=dense.doubt_bytes + packing_bytes - dense.work_bytes)
     return dense
@@ -57,7 +57,7 @@ def price_plan(plan: Plan, price: Pricer) -> Footprint:
 def _is_complex_strided(plan: Plan) -> bool:
     """Whether the last axis needs the kind of kernel that outer axes have."""
     transform, length = plan.transform, plan.transform.shape[-1]
-    if _is_power_of_two(length) and length <= _LONGEST_POWER_OF_TWO[transform.precision]:
+    if is_power_of_two(length) and length <= _LONGEST_POWER_OF_TWO[transform.precision]:
         return False
     # With several axes, an outer one reads the input and the last works within the output.
     return (plan.input_stride if transform.rank == 1 else plan.output_stride) > 1
@@ -79,7 +79,3 @@ def _packing_bytes(transform: Transform) -> int:
         return 2 * data_bytes // batch * (batch + batch % 2)
     longest_fused = shipped_calibration().tables(transform.precision).longest_fused
     return data_bytes * (2 if batch > longest_fused and has_large_prime(batch) else 1)
-
-
-def _is_power_of_two(length: int) -> bool:
-    return length & (length - 1) == 0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from fftscope.core.amounts import MIB
 from fftscope.core.errors import InputError
+from fftscope.core.primes import is_power_of_two
 from fftscope.core.transform import MAX_RANK, Transform
 from fftscope.limits.frameworks.call import Call, format_axes
 from fftscope.limits.frameworks.pool import PoolRules
@@ -104,7 +105,7 @@ def _run(call: Call, script: Script, source: Tensor, axes: Sequence[int], kind: 
 def _check_half(call: Call) -> None:
     for axis in call.axes:
         length = call.shape[axis]
-        if call.precision == "half" and length & (length - 1):
+        if call.precision == "half" and not is_power_of_two(length):
             above = 1 << length.bit_length()
             raise InputError(
                 f"In half precision PyTorch transforms only powers of two, and axis {axis} has "

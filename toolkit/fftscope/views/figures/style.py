@@ -20,6 +20,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from PIL import Image, ImageDraw, ImageFont
 
 from fftscope.core.amounts import GIB, MIB, TIB, format_bytes
+from fftscope.core.primes import superscript
 
 BLUE, ORANGE, GREEN, RED, PURPLE = (
     "#0072B2",
@@ -58,11 +59,11 @@ def add_axes(
     return axes
 
 
-def add_legend(figure: Figure, handles: list[Any], columns: int | None = None) -> None:
+def add_legend(figure: Figure, handles: list[Any]) -> None:
     figure.legend(
         handles=handles,
         loc="lower center",
-        ncols=columns or len(handles),
+        ncols=len(handles),
         frameon=False,
         fontsize=SMALL,
         labelcolor=INK,
@@ -83,7 +84,7 @@ def format_count(number: float) -> str:
     """A count, with powers of two from 2^20 up written as such."""
     exponent = math.log2(number)
     if exponent >= 20 and exponent.is_integer():
-        return "2" + str(int(exponent)).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        return "2" + superscript(int(exponent))
     return f"{number:,.0f}"
 
 
