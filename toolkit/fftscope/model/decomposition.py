@@ -89,8 +89,8 @@ def decompose(transform: Transform, calibration: Calibration, wary: bool = False
     if length % 2:
         return with_last(plan_axis(length, "contiguous"), Packing.PAIRED, second_buffer=True)
     second_buffer = calibration.generation.doubles_awkward_real and (
-        _is_awkward(length, tables.longest_fused)
-        or _is_awkward(transform.batch, tables.longest_fused)
+        is_awkward(length, tables.longest_fused)
+        or is_awkward(transform.batch, tables.longest_fused)
         or (wary and transform.precision == "half" and _has_odd_half_batch(transform.batch))
     )
     return with_last(plan_axis(length // 2, "contiguous"), Packing.HALVED, second_buffer)
@@ -111,7 +111,7 @@ def planner_status(plan: Decomposition) -> str:
     return status.SUCCESS
 
 
-def _is_awkward(count: int, longest_fused: int) -> bool:
+def is_awkward(count: int, longest_fused: int) -> bool:
     """Whether `count`, as a length, would be padded in memory. cuFFT asks this of the batch too."""
     return count > longest_fused and needs_padding(count)
 

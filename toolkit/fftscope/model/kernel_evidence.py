@@ -15,6 +15,7 @@ from fftscope.model.decomposition import (
     INDEX_LIMIT,
     LONG_KERNEL,
     LONG_KERNEL_SURE_LINES,
+    is_awkward,
     split_shape,
 )
 from fftscope.model.work_area import token_work_bytes
@@ -65,6 +66,13 @@ def _has_another_cause(plan: Measurement, base: Calibration) -> bool:
     )
 
 
+def _packs_twice(plan: Measurement, base: Calibration) -> bool:
+    """Whether this real plan would take two buffers, if its last axis had no kernel."""
+    longest_fused = base.tables(plan.precision).longest_fused
+    is_doubled = base.generation.doubles_awkward_real and is_awkward(plan.batch, longest_fused)
+    return is_doubled or plan.shape[-1] % 2 == 1
+
+
 def _verdicts(plans: Sequence[Measurement], base: Calibration) -> Verdicts:
     """No work area proves every axis's kernel. A work area counts against the one left in doubt."""
     proved: set[Kernel] = set()
@@ -79,8 +87,8 @@ def _verdicts(plans: Sequence[Measurement], base: Calibration) -> Verdicts:
         last = plan.shape[-1]
         suspects = _kernels_needed(plan) - proved
         real = Kernel(plan.precision, "real", last)
-        if real in suspects and last % 2:
-            # Packing an odd length takes at least 1.5 times the data; passes take the data once.
+        if real in suspects and _packs_twice(plan, base):
+            # Two packing buffers take at least 1.5 times the data; passes take the data once.
             packed = plan.work_bytes > 1.25 * plan.transform.data_bytes
             verdicts[real] = not packed
             suspects = set() if packed else suspects - {real}

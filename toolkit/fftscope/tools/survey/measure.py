@@ -44,8 +44,7 @@ def measure(choice: DeviceChoice, job: Job, task: SurveyTrial, budget: int | Non
         return task.passed_over("memory", message)
     if task.trial == "plan":
         return _measure_plan(device, task)
-    least = _LEAST_COUNTED_WITH_TABLES if cost.allocations else 1
-    return _measure_crowd(device, task, room - needed, least)
+    return measure_crowd(device, task, room - needed, has_tables=bool(cost.allocations))
 
 
 def _measure_plan(device: Device, task: SurveyTrial) -> TrialOutcome:
@@ -68,8 +67,9 @@ def _measure_plan(device: Device, task: SurveyTrial) -> TrialOutcome:
     return task.passed_over("disturbed", _DISTURBED)
 
 
-def _measure_crowd(device: Device, task: SurveyTrial, room: int, least: int) -> TrialOutcome:
+def measure_crowd(device: Device, task: SurveyTrial, room: int, has_tables: bool) -> TrialOutcome:
     """Count the plans from one page's opening to another's, which is exact to one plan."""
+    least = _LEAST_COUNTED_WITH_TABLES if has_tables else 1
     query_planner(device, task.transform)  # loads the kernels that stay
     baseline = MemoryBaseline(device)
     openings: list[tuple[int, int]] = []  # plans alive, bytes used
