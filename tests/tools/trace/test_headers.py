@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from fftscope.core.transform import Layout, Transform
+from fftscope.core.layout import Layout
+from fftscope.core.transform import Transform
 from fftscope.tools.trace import entries
 from tests.support.headers import constants, real_header
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fftscope import Transform
-from fftscope.core.transform import Layout
+from fftscope.core.layout import Layout
 from fftscope.tools.watch.hooks import cupy_hooks
 
 C2C = 0x29

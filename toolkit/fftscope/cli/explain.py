@@ -11,7 +11,7 @@ from typer import Argument
 
 import fftscope
 from fftscope.cli.command import Invocation, command
-from fftscope.cli.options import TRANSFORM, Flag
+from fftscope.cli.options import LAYOUT, TRANSFORM, Flag
 from fftscope.core.errors import InputError
 from fftscope.core.records import user_path
 from fftscope.core.transform import Transform, as_transform
@@ -34,12 +34,16 @@ _WORDS = Argument(
     probe=Flag("Run the deciding checks on this machine."),
     shape=Flag("The transform that failed.", "SHAPE"),
     **TRANSFORM,
+    **LAYOUT,
     budget=Flag("The device memory that was free for it.", "AMOUNT"),
 )
 def explain(call: Invocation, words: Annotated[list[str] | None, _WORDS] = None) -> object:
     """Find the cuFFT errors in a log, and rank their causes."""
     shape = call.keywords.pop("shape")
-    transform = as_transform(shape or "1", **{name: call.keywords.pop(name) for name in TRANSFORM})
+    described = {name: call.keywords.pop(name) for name in TRANSFORM | LAYOUT}
+    if not shape and any(described[name] for name in LAYOUT):
+        raise InputError("--axes and the flags of a layout need --shape.")
+    transform = as_transform(shape or "1", **described)
     if not shape and transform != Transform(1):
         raise InputError("--batch, --kind, --precision and --out-of-place need --shape.")
     is_optional = bool(call.keywords["symptom"] or call.keywords["probe"])

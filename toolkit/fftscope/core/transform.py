@@ -2,17 +2,25 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from fftscope.core.amounts import format_shape, parse_count, parse_shape
+from fftscope.core.array_layout import (
+    AxesLike,
+    dense_arrays,
+    is_data_array,
+    parse_axes,
+    plan_of_array,
+    plan_over,
+)
 from fftscope.core.errors import InputError
+from fftscope.core.layout import LAYOUT_ARGUMENTS, MAX_RANK, REAL_BYTES, BufferShape, Layout
+from fftscope.core.layout_rules import check_layout, parse_layout
 from fftscope.core.primes import MAX_LENGTH, is_power_of_two
 
 KINDS = ("c2c", "r2c", "c2r")
-REAL_BYTES = {"half": 2, "single": 4, "double": 8}
 PRECISIONS = tuple(REAL_BYTES)
-MAX_RANK = 3
 MAX_POINTS = MAX_LENGTH
 FORWARD, INVERSE = -1, 1
 TYPES = {
@@ -25,51 +33,13 @@ TYPES = {
 }
 TYPE_CODES = {0x29: "C2C", 0x2A: "R2C", 0x2C: "C2R", 0x69: "Z2Z", 0x6A: "D2Z", 0x6C: "Z2D"}
 
+ShapeLike = int | str | Iterable[int | str]
+
 
 def type_name(kind: str, precision: str) -> str:
     """The cufftType of a plan. Half precision has none."""
     named = (name for name, meaning in TYPES.items() if meaning == (kind, precision))
     return next(named, f"{precision} {kind.upper()}")
-
-
-@dataclass(frozen=True)
-class Layout:
-    """cufftPlanMany's embeddings, strides and distances, in elements."""
-
-    inembed: tuple[int, ...]
-    istride: int
-    idist: int
-    onembed: tuple[int, ...]
-    ostride: int
-    odist: int
-
-
-class BufferShape(NamedTuple):
-    """One side of a transform in memory: `batch` rows of `shape`, dense but for padding."""
-
-    shape: tuple[int, ...]
-    batch: int
-    pitch: int  # elements from one line of the last axis to the next
-    is_complex: bool
-    precision: str
-
-    @property
-    def element_bytes(self) -> int:
-        return REAL_BYTES[self.precision] * (2 if self.is_complex else 1)
-
-    @property
-    def embedding(self) -> tuple[int, ...]:
-        """One row's shape in memory, padding included."""
-        return (*self.shape[:-1], self.pitch)
-
-    @property
-    def distance(self) -> int:
-        """Elements from one row to the next."""
-        return math.prod(self.embedding)
-
-    @property
-    def nbytes(self) -> int:
-        return self.batch * self.distance * self.element_bytes
 
 
 def choose(value: object, choices: tuple[str, ...], what: str) -> str:
@@ -81,7 +51,11 @@ def choose(value: object, choices: tuple[str, ...], what: str) -> str:
 
 @dataclass(frozen=True, init=False)
 class Transform:
-    """A batch of FFTs. `shape` is the logical size, slowest axis first."""
+    """A batch of FFTs. `shape` is the logical size, slowest axis first.
+
+    `inembed` to `odist` are cufftPlanMany's, in elements. A side with none of its three is dense.
+    With `axes`, `shape` is a whole C-ordered array's, and the batch and the layout follow from it.
+    """
 
     shape: tuple[int, ...]
     batch: int
@@ -92,14 +66,23 @@ class Transform:
 
     def __init__(
         self,
-        shape: int | str | Iterable[int | str],
+        shape: ShapeLike,
         batch: int | str = 1,
         kind: str = "c2c",
         precision: str = "single",
         inplace: bool = True,
         *,
+        axes: AxesLike | None = None,
+        inembed: ShapeLike | None = None,
+        istride: int | str | None = None,
+        idist: int | str | None = None,
+        onembed: ShapeLike | None = None,
+        ostride: int | str | None = None,
+        odist: int | str | None = None,
         layout: Layout | None = None,
     ) -> None:
+        if is_data_array(shape):
+            raise InputError("This is an array, not a shape. Give it to Transform.from_array.")
         vars(self).update(
             shape=parse_shape(shape),
             batch=parse_count(batch, "batch"),
@@ -108,17 +91,74 @@ class Transform:
             inplace=inplace,
             layout=layout,
         )
-        self.__post_init__()
+        arguments = zip(
+            LAYOUT_ARGUMENTS, (inembed, istride, idist, onembed, ostride, odist), strict=True
+        )
+        given = {name: value for name, value in arguments if value is not None}
+        if axes is not None:
+            self._take_axes(axes, [*given, *(["a layout"] if layout else [])])
+        self._check_size()
+        if given:
+            vars(self)["layout"] = parse_layout(given, *self.buffer_shapes)
+        self._check_layout()
+        if self._is_layout_implied(by_axes=axes is not None):
+            vars(self)["layout"] = None
+
+    @classmethod
+    def from_array(
+        cls,
+        array: Any,
+        axes: AxesLike | None = None,
+        *,
+        kind: str | None = None,
+        inplace: bool | None = None,
+        out: Any = None,
+    ) -> Self:
+        """The plan that transforms `axes` of a NumPy, CuPy or PyTorch array where it lies.
+
+        By default all axes are transformed, by R2C if the array is real and otherwise by C2C.
+        The output goes to `out`, or in place if it can, or else to a dense array in the input's
+        order. C2R gives an even length, unless `out` has an odd one.
+        """
+        chosen = None if kind is None else choose(kind, KINDS, "kind")
+        plan, kind, precision, inplace = plan_of_array(array, axes, chosen, inplace, out)
+        return cls(plan.shape, plan.batch, kind, precision, inplace, layout=plan.layout)
+
+    def _take_axes(self, axes: AxesLike, also_given: list[str]) -> None:
+        if self.batch != 1:
+            raise InputError(
+                "With axes, the shape is the whole array's: make the batch one of its axes."
+            )
+        if also_given:
+            raise InputError(f"Give either axes or {also_given[0]}: the axes set the whole layout.")
+        chosen = parse_axes(axes, len(self.shape))
+        source, target = dense_arrays(self.shape, chosen, self.kind, bool(self.inplace))
+        vars(self).update(plan_over(source, target, chosen, self.kind)._asdict())
+
+    def _is_layout_implied(self, by_axes: bool) -> bool:
+        """Told of a real line's padding, cuFFT may plan otherwise than when it infers it."""
+        if self.layout is None or (self.inplace and self.kind != "c2c" and not by_axes):
+            return False
+        sides = zip(self.buffer_shapes, self.dense_shapes, strict=True)
+        return all(side.steps == dense.steps for side, dense in sides)
 
     def __post_init__(self) -> None:
         """Validate. Reading a record calls this without `__init__`."""
+        self._check_size()
+        self._check_layout()
+
+    def _check_layout(self) -> None:
+        if self.layout is not None:
+            check_layout(*self.buffer_shapes, self.inplace)
+
+    def _check_size(self) -> None:
         choose(self.kind, KINDS, "kind")
         choose(self.precision, PRECISIONS, "precision")
         if not isinstance(self.inplace, bool):
             raise InputError(f"inplace must be True or False, not {self.inplace!r}.")
         if not isinstance(self.layout, Layout | None):
             raise InputError(
-                f"Only fftscope sets a layout, and {self.layout!r} is none. Leave it out."
+                f"{self.layout!r} is no layout. Give {', '.join(LAYOUT_ARGUMENTS)} by name."
             )
         if not 1 <= self.rank <= MAX_RANK:
             raise InputError(
@@ -154,11 +194,12 @@ class Transform:
 
     @property
     def is_valid(self) -> bool:
+        """Whether cuFFT would plan it, which it does even for a layout that cannot work."""
         try:
-            self.__post_init__()
+            self._check_size()
         except InputError:
             return False
-        return True
+        return self.layout is None or self.layout.has_positive_steps
 
     @property
     def is_strided(self) -> bool:
@@ -174,29 +215,42 @@ class Transform:
 
         Left to its default, cuFFT 12.0 gets long half-precision real lines wrong, with no error.
         """
-        return self.inplace and self.kind != "c2c" and self.precision == "half"
+        is_real_half = self.kind != "c2c" and self.precision == "half"
+        return self.inplace and is_real_half and self.layout is None
 
     @property
     def direction(self) -> int:
         return INVERSE if self.kind == "c2r" else FORWARD
 
     @property
-    def buffer_shapes(self) -> tuple[BufferShape, BufferShape]:
-        """The input's and the output's. In place, real lines are padded to hold the spectrum."""
+    def dense_shapes(self) -> tuple[BufferShape, BufferShape]:
+        """The input and the output with no layout. In place, real lines are padded."""
         shape, batch, precision = self.shape, self.batch, self.precision
         if self.kind == "c2c":
-            both = BufferShape(shape, batch, shape[-1], True, precision)
+            both = BufferShape.dense(shape, batch, True, precision)
             return both, both
         bins = shape[-1] // 2 + 1
-        real = BufferShape(shape, batch, 2 * bins if self.inplace else shape[-1], False, precision)
-        spectrum = BufferShape((*shape[:-1], bins), batch, bins, True, precision)
+        real = BufferShape.dense(shape, batch, False, precision, 2 * bins if self.inplace else 0)
+        spectrum = BufferShape.dense((*shape[:-1], bins), batch, True, precision)
         return (real, spectrum) if self.kind == "r2c" else (spectrum, real)
 
     @property
+    def buffer_shapes(self) -> tuple[BufferShape, BufferShape]:
+        """Where the input and the output lie."""
+        source, target = self.dense_shapes
+        if (layout := self.layout) is None:
+            return source, target
+        return (
+            source.laid_out(layout.inembed, layout.istride, layout.idist),
+            target.laid_out(layout.onembed, layout.ostride, layout.odist),
+        )
+
+    @property
     def buffer_bytes(self) -> tuple[int, ...]:
-        """The bytes of each buffer: one in place; input and output out of place."""
+        """The bytes of each buffer, up to its last element: one in place, and otherwise two."""
         source, target = self.buffer_shapes
-        return (source.nbytes,) if self.inplace else (source.nbytes, target.nbytes)
+        sizes = source.nbytes, target.nbytes
+        return (max(sizes),) if self.inplace else sizes
 
     @property
     def data_bytes(self) -> int:
@@ -220,15 +274,14 @@ def unchecked(base: Transform = _DEFAULT, **changes: Any) -> Transform:
     return changed
 
 
-def _contiguous_layout(transform: Transform) -> Layout:
-    source, target = transform.buffer_shapes
-    return Layout(source.embedding, 1, source.distance, target.embedding, 1, target.distance)
+def contiguous(transform: Transform) -> Transform:
+    return unchecked(transform, layout=None) if transform.layout else transform
 
 
 def with_padding_stated(transform: Transform) -> Transform:
     """In place, with the layout spelt out that cuFFT otherwise infers at execution."""
     in_place = unchecked(transform, inplace=True)
-    return unchecked(in_place, layout=_contiguous_layout(in_place))
+    return unchecked(in_place, layout=Layout.of(*in_place.dense_shapes))
 
 
 def as_planned(transform: Transform) -> Transform:
@@ -243,7 +296,7 @@ def with_layout(transform: Transform, **given: Any) -> Transform:
     """
     if not given:  # as for most of a trace's plans
         return transform
-    dense = _contiguous_layout(transform)
+    dense = Layout.of(*transform.dense_shapes)
     for name in given.keys() & ("inembed", "onembed"):
         given[name] = (getattr(dense, name)[0], *given[name][1:])
     if transform.batch == 1:
@@ -260,26 +313,36 @@ class StoredTransform:
     batch: int
     kind: str
     precision: str
+    layout: Layout | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, transform: Transform, **others: Any) -> Self:
-        return cls(transform.shape, transform.batch, transform.kind, transform.precision, **others)
+        size = transform.shape, transform.batch, transform.kind, transform.precision
+        return cls(*size, layout=transform.layout, **others)
 
     @property
     def transform(self) -> Transform:
+        """A plan has no placement. One with a layout counts as out of place, which suits any."""
         return unchecked(
-            shape=self.shape, batch=self.batch, kind=self.kind, precision=self.precision
+            shape=self.shape,
+            batch=self.batch,
+            kind=self.kind,
+            precision=self.precision,
+            inplace=self.layout is None,
+            layout=self.layout,
         )
 
 
-TransformLike = Transform | int | str | Iterable[int | str]
+TransformLike = Transform | ShapeLike
 
 
 def as_transform(value: TransformLike, **keywords: Any) -> Transform:
-    """A Transform or a bare shape. Those `keywords` that are not None override its own."""
+    """A Transform, a bare shape or an array. Those `keywords` that are not None override."""
     given = {name: keyword for name, keyword in keywords.items() if keyword is not None}
-    if not isinstance(value, Transform):
+    if isinstance(value, Transform):
+        return replace(value, **given) if given else value
+    if not is_data_array(value):
         return Transform(**{"shape": value, **given})
-    if value.layout is not None:
-        raise InputError("Only trace and watch know layouts. Give a contiguous transform here.")
-    return replace(value, **given) if given else value
+    if fixed := given.keys() - {"axes", "kind", "inplace"}:
+        raise InputError(f"An array has its own {min(fixed)}. Leave that out, or give a shape.")
+    return Transform.from_array(value, **given)

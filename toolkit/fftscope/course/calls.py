@@ -19,7 +19,6 @@ from fftscope.core.transform import (
     MAX_POINTS,
     TYPES,
     Transform,
-    as_transform,
     unchecked,
     with_padding_stated,
 )
@@ -81,7 +80,7 @@ def _transform(shape: Any, type_: str, batch: int) -> Transform:
     if isinstance(shape, Transform):
         if (type_, batch) != ("C2C", 1):
             raise InputError("A Transform has its own type and batch. Leave those arguments out.")
-        return as_transform(shape) if shape.is_strided else shape
+        return shape
     if not isinstance(type_, str):
         raise InputError(f"A plan's type comes after its shape, and is one of {', '.join(TYPES)}.")
     kind, precision = TYPES.get(type_.upper().removeprefix("CUFFT_"), ("", "single"))

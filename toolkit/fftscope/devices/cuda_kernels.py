@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fftscope.core.layout import MAX_RANK, REAL_BYTES, BufferShape
 from fftscope.core.status import CUDA_SUCCESS
-from fftscope.core.transform import MAX_RANK, REAL_BYTES, BufferShape
 from fftscope.devices.protocol import Difference
 from fftscope.devices.signal import Signal
 
@@ -32,7 +32,7 @@ def _describe(buffer_shape: BufferShape, signal: Signal | None = None) -> Any:
     sizes = (
         buffer_shape.batch,
         buffer_shape.shape[-1],
-        buffer_shape.pitch,
+        buffer_shape.embedding[-1],
         REAL_BYTES[buffer_shape.precision],
     )
     flags = buffer_shape.is_complex, signal.is_spectrum, signal.is_real, signal.equal_rows

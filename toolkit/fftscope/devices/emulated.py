@@ -11,22 +11,13 @@ import scipy.fft
 from numpy.typing import DTypeLike, NDArray
 
 from fftscope.core import status
+from fftscope.core.amounts import format_bytes
+from fftscope.core.layout import MAX_RANK, REAL_BYTES, BufferShape
 from fftscope.core.primes import has_large_prime, is_power_of_two
-from fftscope.core.transform import (
-    FORWARD,
-    INVERSE,
-    KINDS,
-    MAX_RANK,
-    PRECISIONS,
-    REAL_BYTES,
-    TYPES,
-    BufferShape,
-    Transform,
-    unchecked,
-)
+from fftscope.core.transform import FORWARD, INVERSE, KINDS, PRECISIONS, TYPES, Transform, unchecked
 from fftscope.devices.host_arrays import arrange, read, write
 from fftscope.devices.host_kernels import HostKernels
-from fftscope.devices.host_memory import HostMemory
+from fftscope.devices.host_memory import HOST_BYTES_LIMIT, HostMemory
 from fftscope.devices.protocol import MemoryReading
 from fftscope.model.cost import plan_cost
 from fftscope.model.generations import Generation
@@ -59,9 +50,9 @@ def _refusal(transform: Transform, generation: Generation) -> str | None:
         return generation.length_below_one
     if transform.batch < 1:
         return status.INVALID_SIZE
-    if transform.is_strided or (
-        transform.precision == "half" and not all(map(is_power_of_two, transform.shape))
-    ):
+    if transform.layout and not transform.layout.has_positive_steps:
+        return status.INVALID_VALUE
+    if transform.precision == "half" and not all(map(is_power_of_two, transform.shape)):
         return status.NOT_SUPPORTED
     return None
 
@@ -214,6 +205,8 @@ class EmulatedDevice:
     def why_not_computed(self, transform: Transform) -> str | None:
         if transform.points > MAX_COMPUTED_POINTS:
             return f"the emulated device computes up to {MAX_COMPUTED_POINTS:,} points (4096²)"
+        if transform.data_bytes > HOST_BYTES_LIMIT:
+            return f"the emulated device keeps up to {format_bytes(HOST_BYTES_LIMIT)} of buffers"
         if any(n > MAX_COMPUTED_AWKWARD_LENGTH and has_large_prime(n) for n in transform.shape):
             return (
                 "the emulated device computes lengths with a large prime factor up to "

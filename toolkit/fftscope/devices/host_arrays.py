@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.transform import BufferShape
+from fftscope.core.layout import BufferShape
 
 REAL_DTYPES = {"half": np.float16, "single": np.float32, "double": np.float64}
 
 
 def arrange(raw: NDArray[np.uint8], buffer_shape: BufferShape) -> NDArray[Any]:
-    """A view of bytes as (batch, *shape, parts), without the padding. NumPy has no complex32."""
+    """A view of bytes as (batch, *shape, parts), without the gaps. NumPy has no complex32."""
+    dtype = np.dtype(REAL_DTYPES[buffer_shape.precision])
     parts = 2 if buffer_shape.is_complex else 1
-    reals = raw[: buffer_shape.nbytes].view(REAL_DTYPES[buffer_shape.precision])
-    padded = reals.reshape(buffer_shape.batch, *buffer_shape.shape[:-1], buffer_shape.pitch, parts)
-    return padded[..., : buffer_shape.shape[-1], :]
+    strides = (*(step * buffer_shape.element_bytes for step in buffer_shape.steps), dtype.itemsize)
+    return np.ndarray((*buffer_shape.counts, parts), dtype, raw, strides=strides)
 
 
 def read(cells: NDArray[Any]) -> NDArray[Any]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fftscope.core.layout import BufferShape
 from fftscope.core.status import CUDA_SUCCESS
-from fftscope.core.transform import BufferShape
 from fftscope.devices.host_arrays import arrange, read, write
 from fftscope.devices.protocol import Difference
 from fftscope.devices.signal import Signal, evaluate

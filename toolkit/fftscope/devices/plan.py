@@ -9,16 +9,9 @@ import numpy as np
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
+from fftscope.core.layout import REAL_BYTES, BufferShape
 from fftscope.core.status import MEMORY_STATUSES
-from fftscope.core.transform import (
-    FORWARD,
-    INVERSE,
-    REAL_BYTES,
-    BufferShape,
-    TransformLike,
-    as_planned,
-    as_transform,
-)
+from fftscope.core.transform import FORWARD, INVERSE, TransformLike, as_planned, as_transform
 from fftscope.devices.owned import Buffer, Owner, WorkArea, require
 from fftscope.devices.planning import new_plan
 from fftscope.devices.protocol import DeviceCalls
@@ -166,7 +159,7 @@ class Plan(Owner):
             raise InputError(f"The {role} of {self.transform} is {dtype}, not {array.dtype}.")
         padding = (
             ""
-            if buffer_shape.pitch == buffer_shape.shape[-1]
+            if buffer_shape.embedding == buffer_shape.shape
             else " In place, each real line is padded."
         )
         row = (*buffer_shape.embedding, 2) if as_pairs else buffer_shape.embedding

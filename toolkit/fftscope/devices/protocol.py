@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from fftscope.core.amounts import MIB
+from fftscope.core.layout import BufferShape
 from fftscope.core.provenance import DeviceInfo
-from fftscope.core.transform import BufferShape, Transform
+from fftscope.core.transform import Transform
 from fftscope.devices.platform import Platform
 
 if TYPE_CHECKING:  # a question that the model answers needs no NumPy

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.transform import BufferShape, Transform
+from fftscope.core.layout import BufferShape
+from fftscope.core.transform import Transform
 
 HALF_SPIKE_LIMIT = 2.0**14  # half precision overflows just under 2^16
 _SLOTS = (

@@ -7,8 +7,8 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from fftscope.core.layout import REAL_BYTES
 from fftscope.core.primes import has_large_prime, prime_factors, smooth_lengths
-from fftscope.core.transform import REAL_BYTES
 from fftscope.model.calibration import Calibration
 
 _DOUBLE_COMPLEX_BYTES = 2 * REAL_BYTES["double"]

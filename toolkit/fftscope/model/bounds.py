@@ -7,8 +7,9 @@ import math
 from functools import lru_cache, partial
 from itertools import count
 
+from fftscope.core.layout import REAL_BYTES
 from fftscope.core.primes import LARGEST_KERNEL_PRIME
-from fftscope.core.transform import REAL_BYTES, Transform
+from fftscope.core.transform import Transform
 from fftscope.model.axes import Axis, Method, padded_axis, table_allocations
 from fftscope.model.calibration import Calibration, KernelLengths
 from fftscope.model.decomposition import INDEX_LIMIT, LONG_KERNEL, Decomposition, Packing

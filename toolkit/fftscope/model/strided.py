@@ -7,10 +7,11 @@ and then the plan needs a work area. The lengths here were measured with cuFFT 1
 import math
 from dataclasses import replace
 
+from fftscope.core.layout import REAL_BYTES, Layout
 from fftscope.core.primes import has_large_prime, is_power_of_two
 from fftscope.core.provenance import MODELLED
 from fftscope.core.status import SUCCESS
-from fftscope.core.transform import REAL_BYTES, Layout, Transform, unchecked
+from fftscope.core.transform import Transform, unchecked
 from fftscope.model.calibration import Calibration
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.work_area import token_work_bytes

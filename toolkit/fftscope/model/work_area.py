@@ -2,7 +2,8 @@
 
 import math
 
-from fftscope.core.transform import REAL_BYTES, Transform
+from fftscope.core.layout import REAL_BYTES
+from fftscope.core.transform import Transform
 from fftscope.model.axes import Axis, Method
 from fftscope.model.decomposition import Decomposition, Packing
 from fftscope.model.generations import Generation

@@ -9,8 +9,9 @@ import ipywidgets as widgets
 
 from fftscope.core.amounts import parse_count
 from fftscope.core.errors import InputError
+from fftscope.core.layout import MAX_RANK
 from fftscope.core.primes import MAX_LENGTH, format_factors
-from fftscope.core.transform import KINDS, MAX_RANK, PRECISIONS, Transform
+from fftscope.core.transform import KINDS, PRECISIONS, Transform
 from fftscope.panels.widgets import show, styled, toggles
 
 _TOP_OCTAVE = {1: 33, 2: 17, 3: 12}

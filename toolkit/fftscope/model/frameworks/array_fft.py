@@ -1,13 +1,13 @@
 """A framework's FFT call on a whole array."""
 
 import math
-import operator
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fftscope.core.amounts import format_shape, parse_shape
+from fftscope.core.array_layout import format_axes, halved, parse_axes
 from fftscope.core.errors import InputError
-from fftscope.core.transform import KINDS, MAX_POINTS, PRECISIONS, REAL_BYTES, choose
+from fftscope.core.layout import REAL_BYTES
+from fftscope.core.transform import KINDS, MAX_POINTS, PRECISIONS, choose
 
 MAX_ARRAY_RANK = 8
 FUNCTIONS = {"c2c": "fftn", "r2c": "rfftn", "c2r": "irfftn"}
@@ -25,7 +25,7 @@ class ArrayFft:
     def __post_init__(self) -> None:
         shape = _checked_shape(self.shape)
         object.__setattr__(self, "shape", shape)
-        object.__setattr__(self, "axes", _checked_axes(self.axes, len(shape)))
+        object.__setattr__(self, "axes", parse_axes(self.axes, len(shape)))
         object.__setattr__(self, "kind", choose(self.kind, KINDS, "kind"))
         object.__setattr__(self, "precision", choose(self.precision, PRECISIONS, "precision"))
 
@@ -35,8 +35,7 @@ class ArrayFft:
 
     @property
     def spectrum_shape(self) -> tuple[int, ...]:
-        halved = None if self.kind == "c2c" else self.axes[-1]
-        return tuple(n // 2 + 1 if axis == halved else n for axis, n in enumerate(self.shape))
+        return self.shape if self.kind == "c2c" else halved(self.shape, self.axes[-1])
 
     @property
     def signal_bytes(self) -> int:
@@ -59,11 +58,6 @@ class ArrayFft:
         return f"{function} of {shape} over {format_axes(self.axes)}, {self.precision}"
 
 
-def format_axes(axes: Iterable[int]) -> str:
-    names = [str(axis) for axis in axes]
-    return f"{'axis' if len(names) == 1 else 'axes'} {', '.join(names)}"
-
-
 def _checked_shape(given: object) -> tuple[int, ...]:
     shape = parse_shape(given)
     if not 1 <= len(shape) <= MAX_ARRAY_RANK:
@@ -76,23 +70,3 @@ def _checked_shape(given: object) -> tuple[int, ...]:
             "holds. Check the shape."
         )
     return shape
-
-
-def _checked_axes(given: Iterable[int], rank: int) -> tuple[int, ...]:
-    try:
-        typed = [operator.index(axis) for axis in given]
-    except TypeError:
-        raise InputError(f"Axes must be whole numbers, such as (0, 2), not {given!r}.") from None
-    if not typed:
-        raise InputError("Name at least one axis to transform.")
-    axes: list[int] = []
-    for axis in typed:
-        if not -rank <= axis < rank:
-            raise InputError(
-                f"Axis {axis} is out of range for an array of rank {rank}. "
-                f"Use {-rank} to {rank - 1}."
-            )
-        if axis % rank in axes:
-            raise InputError(f"Axis {axis % rank} is repeated. Name each axis once.")
-        axes.append(axis % rank)
-    return tuple(axes)

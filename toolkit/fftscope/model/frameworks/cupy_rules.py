@@ -4,10 +4,13 @@ import math
 from dataclasses import replace
 
 from fftscope.core.amounts import format_bytes
+from fftscope.core.array_layout import format_axes
 from fftscope.core.errors import InputError
-from fftscope.core.transform import MAX_RANK, Transform, with_layout
+from fftscope.core.layout import MAX_RANK
+from fftscope.core.plan_call import INT_MAX
+from fftscope.core.transform import Transform, with_layout
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
-from fftscope.model.frameworks.array_fft import ArrayFft, format_axes
+from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import PoolRules
 
 NAME = "CuPy"
@@ -16,7 +19,6 @@ CACHE_NOTE = (
     "cupy.fft.config.get_plan_cache().clear() lets them go, the work areas to the pool."
 )
 POOL = PoolRules(lambda nbytes: nbytes, small_up_to=0, unsplit_rest=0, releases_for_plans=True)
-INT_MAX = 2**31 - 1
 _C2R_COPY = "CuPy copies the input of a C2R plan, because cuFFT may overwrite it."
 
 

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 
 from fftscope.core.amounts import MIB
+from fftscope.core.array_layout import format_axes
 from fftscope.core.errors import InputError
+from fftscope.core.layout import MAX_RANK
 from fftscope.core.primes import is_power_of_two
-from fftscope.core.transform import MAX_RANK, Transform, with_layout
+from fftscope.core.transform import Transform, with_layout
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
-from fftscope.model.frameworks.array_fft import ArrayFft, format_axes
+from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import PoolRules
-from fftscope.model.frameworks.tensor import Tensor, dense
+from fftscope.model.frameworks.tensor import Tensor
 from fftscope.model.pages import round_up
 
 NAME = "PyTorch"
@@ -35,7 +37,7 @@ def halves_apart(axes: Sequence[int]) -> bool:
 def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
     """Add the steps that follow the input's allocation, and return the output."""
     _check_half(call)
-    spectrum = dense(call.spectrum_shape)
+    spectrum = Tensor.dense(call.spectrum_shape)
     if call.kind == "c2c":
         return _complex_passes(call, script, spectrum, call.axes)[0]
 
@@ -44,7 +46,7 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
         if call.kind == "c2r":
             script.take(call.input_bytes)
             script.explain("PyTorch copies the input of irfftn, because cuFFT may overwrite it.")
-        source = spectrum if call.kind == "c2r" else dense(call.shape)
+        source = spectrum if call.kind == "c2r" else Tensor.dense(call.shape)
         _run(call, script, source, call.axes, call.kind)
         return output
 
@@ -57,7 +59,7 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
         _, spectrum = _complex_passes(call, script, spectrum, others)
         _run(call, script, spectrum, [halved], "c2r")
         return output
-    spectrum = _run(call, script, dense(call.shape), [halved], "r2c")
+    spectrum = _run(call, script, Tensor.dense(call.shape), [halved], "r2c")
     return _complex_passes(call, script, spectrum, others, spare=output)[0]
 
 
@@ -93,7 +95,7 @@ def _run(
     batch = math.prod(shape[axis] for axis in batch_axes)
     transform = Transform([shape[axis] for axis in axes], batch, kind, call.precision, False)
     copy_bytes, named = transform.buffer_bytes[0], format_axes(axes)
-    stride = source.strides[axes[-1]] if source.shape[axes[-1]] > 1 else 1
+    stride = source.steps[axes[-1]] if source.shape[axes[-1]] > 1 else 1
 
     copy, plan = None, transform
     if not source.merges(batch_axes):
@@ -105,14 +107,14 @@ def _run(
         copy = script.take(copy_bytes)
         script.explain(f"PyTorch copies the array, since cuFFT cannot read {named} as stored.")
     else:
-        distance = min((source.strides[a] for a in batch_axes if shape[a] > 1), default=1)
+        distance = min((source.steps[a] for a in batch_axes if shape[a] > 1), default=1)
         embedding = source.embedding(axes)
         plan = with_layout(transform, inembed=embedding, istride=stride, idist=distance)
         script.plan(plan)
     work = script.take(script.plans[plan].work_bytes, is_work=True)
     script.execute()
     script.release(work, copy)
-    return dense(call.shape if kind == "c2r" else call.spectrum_shape, order)
+    return Tensor.dense(call.shape if kind == "c2r" else call.spectrum_shape, order)
 
 
 def _check_half(call: ArrayFft) -> None:

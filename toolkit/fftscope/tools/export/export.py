@@ -3,7 +3,8 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fftscope.core.amounts import format_bytes, parse_amount
-from fftscope.core.transform import TransformLike, as_transform, choose
+from fftscope.core.array_layout import AxesLike
+from fftscope.core.transform import ShapeLike, TransformLike, as_transform, choose
 
 LANGUAGES = {"c": "reproducer.c.jinja", "cupy": "reproducer.py.jinja"}
 _BITS = {"half": 16, "single": 32, "double": 64}
@@ -17,14 +18,34 @@ def export(
     kind: str | None = None,
     precision: str | None = None,
     inplace: bool | None = None,
+    axes: AxesLike | None = None,
+    inembed: ShapeLike | None = None,
+    istride: int | str | None = None,
+    idist: int | str | None = None,
+    onembed: ShapeLike | None = None,
+    ostride: int | str | None = None,
+    odist: int | str | None = None,
     to: str = "c",
 ) -> str:
     """The source of a C or CuPy program that runs `transform` and prints memory at each step.
 
     With `budget`, the program first takes the rest of the card, so that a shortage recurs.
-    `batch`, `kind`, `precision` and `inplace` override those of `transform`.
+    `batch` to `odist` are `Transform`'s, and override those of `transform`.
     """
-    checked = as_transform(transform, batch=batch, kind=kind, precision=precision, inplace=inplace)
+    checked = as_transform(
+        transform,
+        batch=batch,
+        kind=kind,
+        precision=precision,
+        inplace=inplace,
+        axes=axes,
+        inembed=inembed,
+        istride=istride,
+        idist=idist,
+        onembed=onembed,
+        ostride=ostride,
+        odist=odist,
+    )
     # Only validated numbers and names reach the templates, so there is nothing to escape.
     templates = Environment(
         loader=PackageLoader("fftscope.tools.export"),

@@ -2,16 +2,17 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from fftscope.core.amounts import MIB, format_bytes
+from fftscope.core.array_layout import AxesLike
 from fftscope.core.errors import InputError
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.status import succeeded
-from fftscope.core.transform import Transform, TransformLike
+from fftscope.core.transform import ShapeLike, Transform, TransformLike
 from fftscope.jobs.choice import choose_device
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
 from fftscope.model import remedies
@@ -28,7 +29,7 @@ from fftscope.model.remedies import Remedy, RemedyContext
 from fftscope.model.target import VersionLike
 from fftscope.tools.fit.confirm import confirm_remedy, make_room
 from fftscope.tools.fit.estimator import Estimator, estimate
-from fftscope.tools.fit.question import FitQuestion, as_plain_transform, pose, shape_and_rest
+from fftscope.tools.fit.question import FitQuestion, as_plain_transform, pose
 
 _CLOSE_SHARE, _CLOSE_BYTES = 0.02, 4 * MIB
 
@@ -65,11 +66,17 @@ def fit(
     budget: int | str | None = None,
     *,
     via: str = "cufft",
-    axes: int | str | Iterable[int] | None = None,
+    axes: AxesLike | None = None,
     batch: int | str | None = None,
     kind: str | None = None,
     precision: str | None = None,
     inplace: bool | None = None,
+    inembed: ShapeLike | None = None,
+    istride: int | str | None = None,
+    idist: int | str | None = None,
+    onembed: ShapeLike | None = None,
+    ostride: int | str | None = None,
+    odist: int | str | None = None,
     plans: int | str = 1,
     confirm: bool = False,
     backend: str = "auto",
@@ -90,10 +97,23 @@ def fit(
     `confirm` runs the remedies on the GPU. `batch`, `kind`, `precision` and `inplace` override
     those of `transform`.
     """
-    shape, rest = shape_and_rest(
-        transform, batch=batch, kind=kind, precision=precision, inplace=inplace
+    question = pose(
+        transform,
+        via,
+        plans,
+        axes=axes,
+        batch=batch,
+        kind=kind,
+        precision=precision,
+        inplace=inplace,
+        inembed=inembed,
+        istride=istride,
+        idist=idist,
+        onembed=onembed,
+        ostride=ostride,
+        odist=odist,
     )
-    question, job = pose(shape, rest, via, axes, plans), Job(progress, cancel, timeout)
+    job = Job(progress, cancel, timeout)
     model = choose_model(profile, cuda, cufft, card)
     choice = choose_device(job, backend, device, model, budget, enforce)
     result, notes = estimate(choice, job, answer_fit, question), choice.notes
@@ -227,7 +247,7 @@ def _call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[R
         yield from (replace(remedy, source=MODELLED) for remedy in offers(context))
     try:
         direct = as_plain_transform(call)
-    except InputError:  # no one contiguous plan covers these axes
+    except InputError:  # no one plan covers these axes in place
         pass
     else:
         footprint = estimator.price(direct)

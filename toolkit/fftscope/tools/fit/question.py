@@ -1,12 +1,12 @@
 """What `fit` is asked about: a cuFFT transform, or a framework's call."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from fftscope.core.amounts import parse_count, parse_shape
+from fftscope.core.array_layout import is_data_array, parse_axes
 from fftscope.core.errors import InputError
+from fftscope.core.layout import LAYOUT_ARGUMENTS
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS
@@ -21,20 +21,8 @@ class FitQuestion:
     plans: int = 1
 
 
-def shape_and_rest(transform: TransformLike, **keywords: Any) -> tuple[tuple[int, ...], Transform]:
-    """A shape that may be no transform's, such as a whole array's, and all else as a Transform."""
-    if isinstance(transform, Transform):
-        return transform.shape, as_transform(transform, shape=1, **keywords)
-    return parse_shape(transform), as_transform(1, **keywords)
-
-
-def pose(
-    shape: tuple[int, ...],
-    given: Transform,
-    via: str,
-    axes: int | str | Iterable[int] | None,
-    plans: int | str,
-) -> FitQuestion:
+def pose(transform: TransformLike, via: str, plans: int | str, **keywords: Any) -> FitQuestion:
+    """`keywords` are `Transform`'s."""
     via, count = (
         choose(via, ("cufft", *PREDICTED_FRAMEWORKS), "route"),
         parse_count(plans, "number of plans"),
@@ -43,36 +31,38 @@ def pose(
         raise InputError(f"The number of plans must be from 1 to {_MOST_PLANS:,}, not {count}.")
     if count > 1 and via != "cufft":
         raise InputError(f"{via} manages its own plans, so they cannot be counted. Drop --plans.")
-    kind, precision = given.kind, given.precision
-    if axes is None and via == "cufft":
-        return FitQuestion(replace(given, shape=shape), via, count)
+    if via == "cufft":
+        return FitQuestion(as_transform(transform, **keywords), via, count)
+    return FitQuestion(_framework_call(transform, via, keywords), via)
+
+
+def _framework_call(transform: TransformLike, via: str, keywords: dict[str, Any]) -> ArrayFft:
+    """Its shape is a whole array's, which may be no transform's."""
+    axes, others = keywords["axes"], keywords | {"axes": None}
+    has_layout = isinstance(transform, Transform) and transform.layout
+    if has_layout or any(keywords[name] is not None for name in LAYOUT_ARGUMENTS):
+        raise InputError(
+            f"{via} lays out its own plans. Give the array's shape and --axes, or drop --via."
+        )
+    if is_data_array(transform):
+        raise InputError(
+            f"{via}'s copies are predicted for a contiguous array. Give its shape, kind and "
+            "precision in place of the array."
+        )
+    if isinstance(transform, Transform):
+        shape, given = transform.shape, as_transform(transform, shape=1, **others)
+    else:
+        shape, given = parse_shape(transform), as_transform(1, **others)
     if axes is None:
         leading = (given.batch,) if given.batch > 1 else ()
-        call = ArrayFft((*leading, *shape), tuple(range(-len(shape), 0)), kind, precision)
+        axes, shape = range(-len(shape), 0), (*leading, *shape)
     elif given.batch > 1:
         raise InputError(
             "With axes, the shape is the whole array's: make the batch one of its axes."
         )
-    else:
-        call = ArrayFft(shape, _parse_axes(axes), kind, precision)
-    if via == "cufft":
-        return FitQuestion(replace(as_plain_transform(call), inplace=given.inplace), via, count)
-    return FitQuestion(call, via)
-
-
-def _parse_axes(axes: int | str | Iterable[int]) -> tuple[int, ...]:
-    if isinstance(axes, str):
-        return tuple(parse_count(a, "axis") for a in axes.strip("()[] ").replace(",", " ").split())
-    return tuple(parse_count(a, "axis") for a in (axes if isinstance(axes, Iterable) else [axes]))
+    return ArrayFft(shape, parse_axes(axes, len(shape)), given.kind, given.precision)
 
 
 def as_plain_transform(call: ArrayFft) -> Transform:
-    """The one contiguous plan that does `call`, in place."""
-    first = len(call.shape) - len(call.axes)
-    halves_last = call.kind == "c2c" or call.axes[-1] == len(call.shape) - 1
-    if min(call.axes) != first or not halves_last:
-        raise InputError(
-            "One contiguous cuFFT plan covers only the last axes of an array, in order. For other "
-            "axes, use --via cupy or --via torch."
-        )
-    return Transform(call.shape[first:], math.prod(call.shape[:first]), call.kind, call.precision)
+    """The one plan that does `call` in place. If there is none, an `InputError` says why."""
+    return Transform(call.shape, 1, call.kind, call.precision, axes=call.axes)

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from fftscope.core.layout_pattern import in_same_pattern
 from fftscope.core.primes import is_power_of_two
-from fftscope.core.transform import MAX_POINTS, Transform, unchecked
+from fftscope.core.transform import MAX_POINTS, Transform
 
 
 @dataclass(frozen=True)
@@ -13,16 +14,18 @@ class TransformRange:
 
     smallest: Transform  # the member whose number is 1
     axes: tuple[int, ...]
+    example: Transform | None = None  # whose layout's pattern every member follows
 
     @classmethod
     def around(cls, transform: Transform, axes: tuple[int, ...]) -> "TransformRange":
-        return cls(cls(transform, axes).member(1), axes)
+        example = transform if transform.layout else None
+        return cls(cls(transform, axes, example).member(1), axes, example)
 
     def member(self, number: int) -> Transform:
         """Valid only for a number that it `admits`, but bounds are taken at any."""
-        base = self.smallest
+        base = self.example or self.smallest
         shape = [number if axis in self.axes else edge for axis, edge in enumerate(base.shape)]
-        return unchecked(base, shape=tuple(shape), batch=base.batch if self.axes else number)
+        return in_same_pattern(base, shape=tuple(shape), batch=base.batch if self.axes else number)
 
     def number_of(self, transform: Transform) -> int | None:
         """Which member `transform` is, or None if it is none."""

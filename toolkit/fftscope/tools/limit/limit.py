@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from fftscope.core.amounts import format_bytes, parse_count
-from fftscope.core.errors import InputError
+from fftscope.core.amounts import format_bytes
+from fftscope.core.array_layout import AxesLike
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.status import succeeded
-from fftscope.core.transform import MAX_POINTS, MAX_RANK, Transform, TransformLike, choose
+from fftscope.core.transform import MAX_POINTS, ShapeLike, Transform, TransformLike
 from fftscope.jobs.choice import DeviceChoice, choose_device
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
 from fftscope.model.choose import choose_model
@@ -19,8 +19,8 @@ from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
 from fftscope.tools.fit.confirm import confirm_run, had_too_little, make_room
 from fftscope.tools.fit.estimator import Estimator, estimate
-from fftscope.tools.fit.question import shape_and_rest
 from fftscope.tools.limit.family import TransformRange
+from fftscope.tools.limit.question import pose_family
 from fftscope.tools.limit.search import find_all_fit, find_largest
 
 _MOST_CONFIRMATIONS = 8
@@ -55,6 +55,13 @@ def limit(
     kind: str | None = None,
     precision: str | None = None,
     inplace: bool | None = None,
+    axes: AxesLike | None = None,
+    inembed: ShapeLike | None = None,
+    istride: int | str | None = None,
+    idist: int | str | None = None,
+    onembed: ShapeLike | None = None,
+    ostride: int | str | None = None,
+    odist: int | str | None = None,
     backend: str = "auto",
     device: int | str = 0,
     profile: ProfileLike = None,
@@ -69,16 +76,25 @@ def limit(
     """The largest equal edge of `rank` axes, or with `vary="batch"` the largest batch of a shape.
 
     It also gives the size up to which every size fits. On a GPU the largest is confirmed by
-    running it. `batch`, `kind`, `precision` and `inplace` override those of `transform`.
+    running it. `batch` to `odist` are `Transform`'s, and override those of `transform`. A layout
+    keeps its pattern as the size or the batch grows.
     """
-    shape, rest = shape_and_rest(
-        1 if transform is None else transform,
+    family = pose_family(
+        transform,
+        rank,
+        vary,
         batch=batch,
         kind=kind,
         precision=precision,
         inplace=inplace,
+        axes=axes,
+        inembed=inembed,
+        istride=istride,
+        idist=idist,
+        onembed=onembed,
+        ostride=ostride,
+        odist=odist,
     )
-    family = _family(None if transform is None else shape, rest, rank, vary)
     job = Job(progress, cancel, timeout)
     model = choose_model(profile, cuda, cufft, card)
     return search(choose_device(job, backend, device, model, budget, enforce), job, family)
@@ -89,27 +105,6 @@ def search(choice: DeviceChoice, job: Job, family: TransformRange) -> LimitResul
     if choice.has_gpu:
         result = _confirmed(replace(choice, budget=result.budget_bytes), job, result, family)
     return replace(result, notes=tuple(dict.fromkeys((*choice.notes, *result.notes))))
-
-
-def _family(
-    shape: tuple[int, ...] | None, rest: Transform, rank: int | str | None, vary: str | None
-) -> TransformRange:
-    vary = None if vary is None else choose(vary, ("size", "batch"), "thing to vary")
-    if shape is not None and rank is None and vary:
-        if vary == "size" and len(set(shape)) > 1:
-            raise InputError("The size search is for equal edges. Give the rank instead.")
-    elif shape is None and rank is not None and vary != "batch":
-        axes = parse_count(rank, "rank")
-        if not 1 <= axes <= MAX_RANK:
-            raise InputError(f"cuFFT transforms 1, 2 or 3 axes, so the rank cannot be {axes}.")
-        shape = (1,) * axes
-    else:
-        raise InputError(
-            "Give either a rank, for the largest edge (--rank 2), or a shape whose batch to "
-            "vary (1024 --vary batch)."
-        )
-    varied = () if vary == "batch" else tuple(range(len(shape)))
-    return TransformRange.around(replace(rest, shape=shape), varied)
 
 
 def answer_limit(
@@ -142,6 +137,11 @@ def answer_limit(
         ]
     elif found.number == family.most_within(MAX_POINTS):
         notes.append("The search stops at 2^40 points, so larger ones may fit too.")
+    if family.example:
+        notes.append(
+            f"The layout keeps its pattern as the {noun} changes: padding keeps its length, and "
+            "the stride between columns follows the batch."
+        )
     if family.powers_of_two_only:
         notes.append("In half precision only powers of two count as sizes.")
     return LimitResult(

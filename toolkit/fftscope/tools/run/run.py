@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fftscope.core.amounts import parse_seed
+from fftscope.core.array_layout import AxesLike
 from fftscope.core.errors import WorkerLostError
-from fftscope.core.transform import TransformLike, as_transform, choose
+from fftscope.core.transform import ShapeLike, TransformLike, as_transform, choose
 from fftscope.jobs.choice import DeviceChoice, choose_device
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
 from fftscope.model.choose import choose_model
@@ -26,6 +27,13 @@ def run(
     kind: str | None = None,
     precision: str | None = None,
     inplace: bool | None = None,
+    axes: AxesLike | None = None,
+    inembed: ShapeLike | None = None,
+    istride: int | str | None = None,
+    idist: int | str | None = None,
+    onembed: ShapeLike | None = None,
+    ostride: int | str | None = None,
+    odist: int | str | None = None,
     backend: str = "auto",
     device: int | str = 0,
     profile: ProfileLike = None,
@@ -44,13 +52,23 @@ def run(
     `budget` is the device memory free for it: by default what is free now, or 8 GiB when
     emulated. A failure, a crash, or a step longer than `timeout` seconds is a result with
     `ok` false. `progress` gets each step's name. Setting `cancel` raises `CancelledError`.
-    `batch`, `kind`, `precision` and `inplace` override those of `transform`.
+    `batch` to `odist` are `Transform`'s, and override those of `transform`.
     """
-    request = RunRequest(
-        as_transform(transform, batch=batch, kind=kind, precision=precision, inplace=inplace),
-        choose(work_area, WORK_AREAS, "work area"),
-        parse_seed(seed),
+    chosen = as_transform(
+        transform,
+        batch=batch,
+        kind=kind,
+        precision=precision,
+        inplace=inplace,
+        axes=axes,
+        inembed=inembed,
+        istride=istride,
+        idist=idist,
+        onembed=onembed,
+        ostride=ostride,
+        odist=odist,
     )
+    request = RunRequest(chosen, choose(work_area, WORK_AREAS, "work area"), parse_seed(seed))
     job = Job(progress, cancel, timeout)
     model = choose_model(profile, cuda, cufft, card)
     return run_on(choose_device(job, backend, device, model, budget, enforce), job, request)

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from fftscope.core.transform import MAX_RANK, TYPE_CODES, TYPES, Transform, unchecked, with_layout
+from fftscope.core.layout import MAX_RANK
+from fftscope.core.transform import TYPE_CODES, TYPES, Transform, unchecked, with_layout
 
 # cudaDataType: the precision, and whether it is complex. The last two are bfloat16.
 _DATA_TYPES = {

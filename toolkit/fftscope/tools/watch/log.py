@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from fftscope.core import status
 from fftscope.core.amounts import GIB
 from fftscope.core.callsite import UNKNOWN_SITE, CallSite
+from fftscope.core.layout import REAL_BYTES
 from fftscope.core.provenance import MODELLED
-from fftscope.core.transform import REAL_BYTES, Transform
+from fftscope.core.transform import Transform
 from fftscope.findings.finding import Finding
 from fftscope.findings.lifetimes import Lifetimes
 from fftscope.findings.resources import CallSiteStats, LiveResource, PlanKey

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from fftscope.core.transform import MAX_RANK, Transform, unchecked, with_layout
+from fftscope.core.layout import MAX_RANK
+from fftscope.core.transform import Transform, unchecked, with_layout
 from fftscope.model.frameworks.torch_rules import halves_apart
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource, own_bytes
 from fftscope.tools.watch.hooks.torch_cache import NAME, CacheCopy

@@ -1,0 +1,60 @@
+"""A transform spelt out: as the C call that plans it, and as fftscope's own flags."""
+
+from fftscope.core.layout import REAL_BYTES, BufferShape
+from fftscope.core.transform import Transform, as_planned, type_name
+
+INT_MAX = 2**31 - 1
+
+
+def plan_call(transform: Transform) -> str:
+    """cufftPlanMany, or the call that takes its place for 64-bit sizes or in half precision."""
+    planned = as_planned(transform)
+    source, target = planned.buffer_shapes
+    arrays = {"n": planned.shape}
+    if planned.layout:
+        arrays |= {"inembed": source.embedding, "onembed": target.embedding}
+        reads = f"inembed, {source.stride}, {source.distance}"
+        writes = f"onembed, {target.stride}, {target.distance}"
+    else:
+        reads = writes = "NULL, 1, 0"
+    declared = ", ".join(f"{name}[] = {{{', '.join(map(str, v))}}}" for name, v in arrays.items())
+    size, cufft_type = f"{planned.rank}, n", f"CUFFT_{type_name(planned.kind, planned.precision)}"
+    if planned.precision == "half":
+        function = "cufftXtMakePlanMany"
+        arguments = (
+            f"{reads}, {data_type(source)}, {writes}, {data_type(target)}, {planned.batch}, "
+            "&work_bytes, CUDA_C_16F"
+        )
+    elif max(_largest_number(source), _largest_number(target)) > INT_MAX:
+        function = "cufftMakePlanMany64"
+        arguments = f"{reads}, {writes}, {cufft_type}, {planned.batch}, &work_bytes"
+    else:
+        arguments = f"{reads}, {writes}, {cufft_type}, {planned.batch}"
+        return f"int {declared};\ncufftPlanMany(&plan, {size}, {arguments});"
+    return f"long long {declared};\ncufftCreate(&plan);\n{function}(plan, {size}, {arguments});"
+
+
+def data_type(side: BufferShape) -> str:
+    """Its cudaDataType."""
+    return f"CUDA_{'C' if side.is_complex else 'R'}_{8 * REAL_BYTES[side.precision]}F"
+
+
+def _largest_number(side: BufferShape) -> int:
+    return max(side.extent, side.elements, side.stride, side.distance, *side.embedding)
+
+
+def command_arguments(transform: Transform) -> str:
+    """What `fftscope fit` and `run` take for it."""
+    words = [_typed(transform.shape)]
+    for name, default in (("batch", 1), ("kind", "c2c"), ("precision", "single")):
+        if (value := getattr(transform, name)) != default:
+            words.append(f"--{name} {value}")
+    if not transform.inplace:
+        words.append("--out-of-place")
+    if transform.layout:
+        words += (f"--{name} {_typed(value)}" for name, value in vars(transform.layout).items())
+    return " ".join(words)
+
+
+def _typed(value: int | tuple[int, ...]) -> str:
+    return "x".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,60 @@
+"""What `limit` is asked to vary."""
+
+from typing import Any
+
+from fftscope.core.amounts import parse_count
+from fftscope.core.errors import InputError
+from fftscope.core.layout import MAX_RANK
+from fftscope.core.transform import Transform, TransformLike, as_transform, choose, unchecked
+from fftscope.tools.limit.family import TransformRange
+
+# Any edge would do to carry a stride. This one suits every precision, and fills no buffer.
+_EXAMPLE_EDGE = 16
+
+
+def pose_family(
+    transform: TransformLike | None, rank: int | str | None, vary: str | None, **keywords: Any
+) -> TransformRange:
+    """`keywords` are `Transform`'s."""
+    vary = None if vary is None else choose(vary, ("size", "batch"), "thing to vary")
+    if transform is not None and rank is None and vary:
+        example = as_transform(transform, **keywords)
+        if vary == "size" and len(set(example.shape)) > 1:
+            raise InputError("The size search is for equal edges. Give the rank instead.")
+    elif transform is None and rank is not None and vary != "batch":
+        example = _example_of_rank(parse_count(rank, "rank"), keywords)
+    else:
+        raise InputError(
+            "Give either a rank, for the largest edge (--rank 2), or a shape whose batch to "
+            "vary (1024 --vary batch)."
+        )
+    if vary == "batch":
+        return TransformRange.around(_with_every_column(example), ())
+    return TransformRange.around(example, tuple(range(example.rank)))
+
+
+def _example_of_rank(rank: int, keywords: dict[str, Any]) -> Transform:
+    if not 1 <= rank <= MAX_RANK:
+        raise InputError(f"cuFFT transforms 1, 2 or 3 axes, so the rank cannot be {rank}.")
+    needs_a_size = [name for name in ("axes", "inembed", "onembed") if keywords[name] is not None]
+    for stride, distance in (("istride", "idist"), ("ostride", "odist")):
+        if keywords[distance] is None:
+            continue
+        step = 1 if keywords[stride] is None else parse_count(keywords[stride], stride)
+        if parse_count(keywords[distance], distance) >= step:  # so not the next column
+            needs_a_size.append(distance)
+    if needs_a_size:
+        raise InputError(
+            f"{needs_a_size[0]} suits one size only. Give a shape that it suits and --vary size "
+            "in place of the rank, and the search keeps its pattern."
+        )
+    has_layout = any(keywords[name] is not None for name in ("istride", "ostride"))
+    return as_transform((_EXAMPLE_EDGE if has_layout else 1,) * rank, **keywords)
+
+
+def _with_every_column(example: Transform) -> Transform:
+    """A batch of one shows no pattern, so a stride above the distance counts the columns."""
+    if example.batch > 1 or example.layout is None:
+        return example
+    columns = [s.stride // s.distance for s in example.buffer_shapes if s.distance < s.stride]
+    return unchecked(example, batch=max(2, min(columns))) if columns else example
