@@ -1,6 +1,6 @@
 """A transform spelt out: as the C call that plans it, and as fftscope's own flags."""
 
-from fftscope.core.layout import REAL_BYTES, BufferShape
+from fftscope.core.layout import REAL_BYTES, BufferShape, Layout
 from fftscope.core.transform import Transform, as_planned, type_name
 
 INT_MAX = 2**31 - 1
@@ -52,8 +52,12 @@ def command_arguments(transform: Transform) -> str:
     if not transform.inplace:
         words.append("--out-of-place")
     if transform.layout:
-        words += (f"--{name} {_typed(value)}" for name, value in vars(transform.layout).items())
+        words.append(layout_arguments(transform.layout))
     return " ".join(words)
+
+
+def layout_arguments(layout: Layout) -> str:
+    return " ".join(f"--{name} {_typed(value)}" for name, value in vars(layout).items())
 
 
 def _typed(value: int | tuple[int, ...]) -> str:

@@ -4,17 +4,19 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from fftscope.core.amounts import MIB, format_bytes, format_shape
 from fftscope.core.errors import InputError
+from fftscope.core.layout_pattern import varied
+from fftscope.core.plan_call import layout_arguments
 from fftscope.core.primes import smooth_at_least, smooth_at_most
 from fftscope.core.provenance import MEASURED, MODELLED, Source
 from fftscope.core.status import succeeded
-from fftscope.core.transform import Transform
+from fftscope.core.transform import Transform, contiguous
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.frameworks.array_fft import ArrayFft
-from fftscope.model.pages import round_up, usable_bytes
+from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
 
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
 _NEARBY = 0.125
@@ -78,6 +80,13 @@ class RemedyContext(Generic[Subject]):
             )
 
 
+def _changed(subject: Subject, **changes: Any) -> Subject:
+    """A layout follows in its pattern. An `InputError` says that there is no such transform."""
+    if isinstance(subject, Transform):
+        return varied(subject, **changes)
+    return replace(subject, **changes)
+
+
 def rank_remedies(remedies: Iterable[Remedy]) -> tuple[Remedy, ...]:
     """First those that are enough, then those that keep the result, then in the order offered."""
     return tuple(sorted(remedies, key=lambda r: (not r.fits, r.fits is None, r.changes_result)))
@@ -102,9 +111,10 @@ def for_transform(
     )
     yield from shared_work_area(transform, price(transform), plans, budget)
     yield from split_batch(context)
+    yield from transpose(context)
     yield from in_place(context)
     yield from real_transform(context)
-    if plans == 1 and not price(replace(transform, batch=1)).fits(budget):
+    if plans == 1 and not price(varied(transform, batch=1)).fits(budget):
         yield from slabs(transform, price, budget)
     yield from smooth_size(context)
     yield from lower_precision(context)
@@ -143,18 +153,21 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         on_card(chunk).fits(budget)
         and on_card(chunk).needed_bytes < on_card(whole.batch).needed_bytes
     )
-    while stays and not rest_fits(chunk):  # a smaller batch with a large prime can cost more
-        chunk = smooth_at_most(chunk - 1)
+    # A smaller batch with a large prime can cost more.
+    while stays and not (rest_fits(chunk) and keeps_alignment(whole, chunk)):
+        stays = chunk > 1
+        chunk = smooth_at_most(max(1, chunk - 1))
     if not stays:
-        chunk = largest_chunk(lambda n: context.price(replace(whole, batch=n)), most, budget)
+        chunk = largest_chunk(lambda n: context.price(varied(whole, batch=n)), most, budget)
     calls, rest = divmod(whole.batch, chunk)
     advice = f"Split the batch: plan for {chunk:,}, and execute {calls + bool(rest):,} times, "
-    part = replace(whole, batch=chunk)
     if not stays:
+        part = varied(whole, batch=chunk)
         advice += "copying each part to the card and back."
         offers = context.offer("split_batch", advice, part, _PAD_THE_LAST if rest else None)
         yield from (replace(remedy, chunk=chunk) for remedy in offers)
         return
+    part = replace(whole, batch=chunk)
     sizes = (chunk, rest) if rest else (chunk,)
     peak = max(map(on_card, sizes), key=lambda footprint: footprint.peak_bytes)
     others = sum(map(round_up, whole.buffer_bytes)) - sum(map(round_up, part.buffer_bytes))
@@ -172,6 +185,11 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         parts=tuple(replace(whole, batch=size) for size in sizes),
         resident_bytes=context.resident(part) + others,
     )
+
+
+def keeps_alignment(whole: Transform, chunk: int) -> bool:
+    """cuFFT refuses a pointer to real data that is not aligned to a complex value."""
+    return all(side.is_complex or side.distance * chunk % 2 == 0 for side in whole.buffer_shapes)
 
 
 def split_call(context: RemedyContext[ArrayFft]) -> Iterator[Remedy]:
@@ -192,22 +210,46 @@ def split_call(context: RemedyContext[ArrayFft]) -> Iterator[Remedy]:
         yield replace(remedy, chunk=chunk)
 
 
+def transpose(context: RemedyContext[Transform]) -> Iterator[Remedy]:
+    strided, packed = context.subject, contiguous(context.subject)
+    before, after = context.price(strided), context.price(packed)
+    if before.needed_bytes - after.needed_bytes <= 2 * PAGE_BYTES and succeeded(before.status):
+        return
+    is_across = any(side.stride > 1 for side in strided.buffer_shapes)
+    verb = "Transpose" if is_across else "Pack"
+    advice = f"{verb} the data on its way to the card, so that each transform is contiguous."
+    caveat = (
+        "The output is contiguous too. Doing that on the card takes a second buffer of "
+        f"{format_bytes(strided.buffer_bytes[0])}, which is not counted."
+    )
+    yield from context.offer("transpose", advice, packed, caveat)
+
+
 def in_place(context: RemedyContext[Transform]) -> Iterator[Remedy]:
     transform = context.subject
-    if not transform.inplace:
-        changed, caveat = replace(transform, inplace=True), "The input is overwritten."
-        if transform.kind != "c2c":
-            caveat += f" Pad each real line to {2 * (transform.shape[-1] // 2 + 1):,} values."
-        yield from context.offer("in_place", "Transform in place.", changed, caveat)
+    if transform.inplace or transform.buffer_shapes[0].overlaps:
+        return
+    try:
+        changed = varied(transform, inplace=True)
+    except InputError:  # real columns have no room for their spectra
+        return
+    caveat = "The input is overwritten."
+    if changed.layout and changed.layout != transform.layout:
+        caveat += f" The layout becomes {layout_arguments(changed.layout)}."
+    elif transform.kind != "c2c" and not changed.layout:
+        caveat += f" Pad each real line to {2 * (transform.shape[-1] // 2 + 1):,} values."
+    yield from context.offer("in_place", "Transform in place.", changed, caveat)
 
 
 def real_transform(context: RemedyContext[Subject]) -> Iterator[Remedy]:
-    if context.subject.kind == "c2c":
-        caveat = (
-            "Only for real input. The output is the half of the spectrum that is not redundant."
-        )
-        changed = replace(context.subject, kind="r2c")
-        yield from context.offer("r2c", "If the data is real, use R2C.", changed, caveat)
+    if context.subject.kind != "c2c":
+        return
+    try:
+        changed = _changed(context.subject, kind="r2c")
+    except InputError:  # columns would need a second buffer, which takes back what R2C saves
+        return
+    caveat = "Only for real input. The output is the half of the spectrum that is not redundant."
+    yield from context.offer("r2c", "If the data is real, use R2C.", changed, caveat)
 
 
 def _nearby_shapes(context: RemedyContext[Subject], larger: bool) -> Iterator[Subject]:
@@ -226,7 +268,7 @@ def _nearby_shapes(context: RemedyContext[Subject], larger: bool) -> Iterator[Su
         if tuple(shape) not in seen:
             seen.add(tuple(shape))
             try:
-                yield replace(subject, shape=tuple(shape))
+                yield _changed(subject, shape=tuple(shape))
             except InputError:  # past the largest transform, or no power of two in half precision
                 continue
 

@@ -9,6 +9,7 @@ from typing import ClassVar
 from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.array_layout import AxesLike
 from fftscope.core.errors import InputError
+from fftscope.core.layout_pattern import varied
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.status import succeeded
@@ -265,7 +266,7 @@ def _call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[R
                 caveat="The input is overwritten, and cuFFT does not scale an inverse.",
                 parts=(direct,),
             )
-        if not estimator.price(replace(direct, batch=1)).fits(estimator.budget):
+        if not estimator.price(varied(direct, batch=1)).fits(estimator.budget):
             for remedy in remedies.slabs(direct, estimator.price, estimator.budget):
                 yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
     yield from remedies.more_cards(call.input_bytes + call.output_bytes, estimator.budget)
