@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 
 from benchmarks import data
+from fftscope.core.status import SUCCESS
 from fftscope.core.transform import PRECISIONS
 from fftscope.model.calibrate import calibrate
 from fftscope.model.calibration import (
+    LAYOUT_ROLES,
     ROLES,
     Calibration,
     CodeSizes,
@@ -16,6 +19,7 @@ from fftscope.model.calibration import (
     PrecisionTables,
 )
 from fftscope.model.generations import GENERATIONS, Generation
+from fftscope.model.layout_evidence import refit_layout_kernels
 from fftscope.model.model import shipped_path
 from fftscope.model.pages import PAGE_BYTES
 
@@ -81,7 +85,25 @@ def fit_all() -> dict[str, Calibration]:
         if generation.tables == name and name not in fitted:
             start = start_for(generation, fitted["12.0"])
             fitted[name] = fit(data.survey(cufft=name), data.crowds(name), start)
-    return fitted
+    return with_layout_kernels(fitted)
+
+
+def with_layout_kernels(fitted: dict[str, Calibration]) -> dict[str, Calibration]:
+    """The kernels that allow a layout are the same in every version, so all share one fit."""
+    shared = BLANK
+    for name in GENERATIONS:
+        own = replace(fitted[GENERATIONS[name].tables], rules=name)
+        plans = [plan for plan in data.layouts(name) if plan.status == SUCCESS]
+        shared = refit_layout_kernels(plans, _taking_layout_kernels(own, shared))
+    return {name: _taking_layout_kernels(each, shared) for name, each in fitted.items()}
+
+
+def _taking_layout_kernels(calibration: Calibration, other: Calibration) -> Calibration:
+    for precision, role in product(PRECISIONS, LAYOUT_ROLES):
+        kernels = other.tables(precision).kernels(role)
+        tables = calibration.tables(precision).with_kernels(role, kernels)
+        calibration = calibration.with_tables(precision, tables)
+    return calibration
 
 
 if __name__ == "__main__":

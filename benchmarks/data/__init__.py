@@ -6,6 +6,7 @@ import zlib
 from functools import cache
 from pathlib import Path
 
+from fftscope.core.layout import Layout
 from fftscope.core.status import cufft_status
 from fftscope.core.transform import TYPES
 from fftscope.model.calibration import ManyPlansMeasurement, Measurement
@@ -22,8 +23,21 @@ def _rows(pattern: str) -> list[dict[str, str]]:
     return rows
 
 
-def _shape(row: dict[str, str]) -> tuple[int, ...]:
-    return tuple(map(int, row["shape"].split("x")))
+def _shape(row: dict[str, str], column: str = "shape") -> tuple[int, ...]:
+    return tuple(map(int, row[column].split("x")))
+
+
+def _layout(row: dict[str, str]) -> Layout | None:
+    if not row.get("inembed"):
+        return None
+    return Layout(
+        inembed=_shape(row, "inembed"),
+        istride=int(row["istride"]),
+        idist=int(row["idist"]),
+        onembed=_shape(row, "onembed"),
+        ostride=int(row["ostride"]),
+        odist=int(row["odist"]),
+    )
 
 
 def _measurement(row: dict[str, str]) -> Measurement:
@@ -35,7 +49,8 @@ def _measurement(row: dict[str, str]) -> Measurement:
         precision=precision,
         status=cufft_status(int(row["status"])),
         work_bytes=int(row["work_bytes"]),
-        plan_bytes=int(row["plan_bytes"]),
+        plan_bytes=int(row.get("plan_bytes", 0)),
+        layout=_layout(row),
     )
 
 
@@ -53,6 +68,17 @@ def survey(set_aside: bool | None = None, cufft: str = "12.0") -> list[Measureme
 def held_out(cufft: str = "12.0") -> list[Measurement]:
     """Plans from a separate run, to which nothing is fitted."""
     return [_measurement(row) for row in _rows(f"held-out-*-{cufft}.csv.xz")]
+
+
+def layouts(cufft: str = "*") -> list[Measurement]:
+    """Plans with a layout. Every version's lists of kernels for layouts are fitted to them all."""
+    return [_measurement(row) for row in _rows(f"layouts-*-{cufft}.csv.xz")]
+
+
+def unseen_layouts(cufft: str = "12.0", wide: bool = False) -> list[Measurement]:
+    """Plans with the usual layouts, or a `wide` range of them, to which nothing is fitted."""
+    name = "unseen-wide-layouts" if wide else "unseen-layouts"
+    return [_measurement(row) for row in _rows(f"{name}-*-{cufft}.csv.xz")]
 
 
 def crowds(cufft: str = "12.0") -> list[ManyPlansMeasurement]:

@@ -14,7 +14,6 @@ from fftscope.devices.protocol import Device, DeviceCalls
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.model import Model
 from fftscope.model.pages import PAGE_BYTES
-from fftscope.model.strided import strided_footprint
 
 
 class NewPlan(NamedTuple):
@@ -83,6 +82,5 @@ def planner_footprint(
 
 
 def planner_prices(device: Device, model: Model, budget: int) -> FootprintOf:
-    """The planner is asked once for each contiguous transform, and a layout's cost is modelled."""
-    contiguous = cache(lambda transform: planner_footprint(device, model, transform, budget)[0])
-    return lambda transform: strided_footprint(transform, contiguous, model.calibration)
+    """The planner is asked once for each transform, with its own layout."""
+    return cache(lambda transform: planner_footprint(device, model, transform, budget)[0])

@@ -10,9 +10,16 @@ from itertools import count
 from fftscope.core.layout import REAL_BYTES
 from fftscope.core.primes import LARGEST_KERNEL_PRIME
 from fftscope.core.transform import Transform
-from fftscope.model.axes import Axis, Method, padded_axis, table_allocations
-from fftscope.model.calibration import Calibration, KernelLengths
-from fftscope.model.decomposition import INDEX_LIMIT, LONG_KERNEL, Decomposition, Packing
+from fftscope.model.access import reach
+from fftscope.model.axes import Axis, Method, table_allocations
+from fftscope.model.calibration import AxisRole, Calibration, KernelLengths
+from fftscope.model.decomposition import (
+    INDEX_LIMIT,
+    LONG_KERNEL,
+    Decomposition,
+    Packing,
+    plan_padding,
+)
 from fftscope.model.pages import SHARED_UP_TO, round_up
 from fftscope.model.plan_tables import planned_axes
 from fftscope.model.work_area import packing_slack, work_bytes
@@ -29,6 +36,8 @@ def least_overhead_bytes(transform: Transform, calibration: Calibration) -> int:
     fused = tables.longest_fused
     strided = max(_longest(tables.strided), fused, 1)
     contiguous = max(_longest(tables.contiguous), fused, 1)
+    if transform.layout:
+        contiguous = max(contiguous, _longest(tables.kernels("columns")))
     *outer, last = transform.shape
     is_copied = last > (contiguous if transform.kind == "c2c" else max(_longest(tables.real), 1))
     for index, length in enumerate(outer):
@@ -45,24 +54,30 @@ def most_overhead_bytes(transform: Transform, calibration: Calibration) -> int:
 
     def always_fits(length: int, kernels: KernelLengths) -> bool:
         gap = min(_first_gap(kernels, transform.precision), LONG_KERNEL)
-        return length == 1 or (transform.points < INDEX_LIMIT and length < gap)
+        return length == 1 or (reach(transform) < INDEX_LIMIT and length < gap)
+
+    def last_kernels(*roles: AxisRole) -> list[KernelLengths]:
+        """The first role is that of dense data, and a layout may call for any of the others."""
+        return [tables.kernels(role) for role in (roles if transform.layout else roles[:1])]
 
     def worst_axis(length: int, *kernels: KernelLengths) -> Axis:
         if length > LARGEST_KERNEL_PRIME and transform.precision != "half":
-            return padded_axis(length, transform.precision, calibration)
+            return plan_padding(length, transform, calibration)
         fits = all(always_fits(length, table) for table in kernels)
         return Axis(length, Method.KERNEL if fits else Method.PASSES)
 
     *outer_lengths, length = transform.shape
+    complex_kernels = last_kernels("contiguous", "gapped", "columns")
+    real_kernels = last_kernels("real", "real_gapped", "real_columns")
     # An outer axis becomes the contiguous one when those after it shrink to 1.
-    outer = tuple(worst_axis(n, tables.strided, tables.contiguous) for n in outer_lengths)
-    last = worst_axis(length, tables.contiguous)
+    outer = tuple(worst_axis(n, tables.strided, *complex_kernels) for n in outer_lengths)
+    last = worst_axis(length, *complex_kernels)
     with_last = partial(Decomposition, transform, calibration.generation, outer)
     if transform.kind == "c2c":
         plans = [with_last(last, Packing.NONE)]
     else:
         plans = [with_last(Axis(length, Method.KERNEL), Packing.NONE)]
-        if not always_fits(length, tables.real):
+        if not all(always_fits(length, kernels) for kernels in real_kernels):
             halved = worst_axis(max(length // 2, 1), tables.contiguous)
             plans.append(with_last(halved, Packing.HALVED, second_buffer=True))
             if transform.precision != "half":

@@ -17,6 +17,7 @@ from fftscope.model.calibration import (
 from fftscope.model.code_evidence import refit_code
 from fftscope.model.cost import plan_cost
 from fftscope.model.kernel_evidence import refit_kernels
+from fftscope.model.layout_evidence import refit_layout_kernels
 from fftscope.model.pages import PAGE_BYTES, round_up
 
 _FUSED_LIMITS = (0, *(2**power for power in range(8, 15)))
@@ -33,7 +34,8 @@ def calibrate(
     crowds: Iterable[ManyPlansMeasurement] = (),
 ) -> Calibration:
     """Fit one under the rules of `base`, keeping its tables where the measurements say nothing."""
-    plans = [plan for plan in measurements if plan.status == status.SUCCESS]
+    planned = [plan for plan in measurements if plan.status == status.SUCCESS]
+    plans = [plan for plan in planned if plan.layout is None]
     fitted = replace(
         base,
         card=card,
@@ -43,6 +45,7 @@ def calibrate(
     for precision in PRECISIONS:
         fitted = _refit_longest_fused(plans, precision, fitted)
     fitted = refit_code(crowds, refit_kernels(plans, fitted))
+    fitted = refit_layout_kernels([plan for plan in planned if plan.layout], fitted)
     return _widen_margins(plans, _refit_plain_plan(plans, fitted))
 
 

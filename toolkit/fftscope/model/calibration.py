@@ -6,15 +6,19 @@ from typing import Any, Literal
 import msgspec
 
 from fftscope.core.errors import InputError
-from fftscope.core.transform import StoredTransform
+from fftscope.core.transform import PRECISIONS, StoredTransform
 from fftscope.model.generations import GENERATIONS, Generation
 
 MAX_WORK_MARGIN = 16
 MAX_CODE_BYTES = 2**21
 
 # The last axis of a complex transform; any earlier axis; the last axis of a real transform.
-AxisRole = Literal["contiguous", "strided", "real"]
+# The rest are last axes under a layout, which access.py tells apart.
+AxisRole = Literal[
+    "contiguous", "strided", "real", "gapped", "columns", "real_gapped", "real_columns"
+]
 ROLES: tuple[AxisRole, ...] = ("contiguous", "strided", "real")
+LAYOUT_ROLES: tuple[AxisRole, ...] = ("gapped", "columns", "real_gapped", "real_columns")
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,23 @@ class PrecisionTables:
     strided: KernelLengths
     real: KernelLengths
     longest_fused: int  # the longest length with a large prime that is padded inside one kernel
+    # A profile may have none of these four, and then takes the shipped ones.
+    gapped: KernelLengths | None = None
+    columns: KernelLengths | None = None
+    real_gapped: KernelLengths | None = None
+    real_columns: KernelLengths | None = None
 
     def __post_init__(self) -> None:
         if self.longest_fused < 0:
             raise InputError(f"longest_fused cannot be negative, and is {self.longest_fused}.")
 
     def kernels(self, role: AxisRole) -> KernelLengths:
-        kernels: KernelLengths = getattr(self, role)
-        return kernels
+        kernels: KernelLengths | None = getattr(self, role)
+        return kernels or KernelLengths()
+
+    def with_kernels(self, role: AxisRole, kernels: KernelLengths) -> "PrecisionTables":
+        change: dict[str, Any] = {role: kernels}
+        return replace(self, **change)
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,17 @@ class Calibration:
     def with_tables(self, precision: str, tables: PrecisionTables) -> "Calibration":
         change: dict[str, Any] = {precision: tables}
         return replace(self, **change)
+
+    def with_layout_kernels_of(self, other: "Calibration") -> "Calibration":
+        """Takes from `other` those that it lacks."""
+        completed = self
+        for precision in PRECISIONS:
+            tables = self.tables(precision)
+            for role in LAYOUT_ROLES:
+                if getattr(tables, role) is None:
+                    tables = tables.with_kernels(role, other.tables(precision).kernels(role))
+            completed = completed.with_tables(precision, tables)
+        return completed
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self, order="deterministic")

@@ -23,7 +23,7 @@ class PlanCost(NamedTuple):
 
 
 def plan_cost(transform: Transform, calibration: Calibration) -> PlanCost:
-    """Predict the plan for a valid `transform`, as if contiguous. A refused one is priced too."""
+    """Predict the plan for a valid `transform`. A refused one is priced too."""
     plan = decompose(transform, calibration)
     work = work_bytes(plan)
     sizes = allocations(plan, calibration)

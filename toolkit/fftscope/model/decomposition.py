@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fftscope.core import status
 from fftscope.core.primes import prime_factors
 from fftscope.core.transform import Transform
+from fftscope.model.access import Access, last_axis_access, last_axis_role, reach
 from fftscope.model.axes import Axis, Method, has_one_radix, needs_padding, padded_axis
 from fftscope.model.calibration import AxisRole, Calibration
 from fftscope.model.generations import Generation
@@ -18,6 +19,9 @@ INDEX_LIMIT = 2**31
 LONG_KERNEL = 32768
 LONG_KERNEL_LINES = 132
 LONG_KERNEL_SURE_LINES = 143  # the fewest at which one was seen
+LONG_COLUMN_KERNEL = 16384
+# A kernel that allows gaps is one of those for dense data. Columns have kernels of their own.
+_ALSO_DENSE: dict[AxisRole, AxisRole] = {"gapped": "contiguous", "real_gapped": "real"}
 # In half precision, some batches with a prime factor above this get a second buffer.
 _HALF_BATCH_PRIME = 13
 
@@ -37,6 +41,7 @@ class Decomposition(NamedTuple):
     last: Axis  # after packing
     packing: Packing
     second_buffer: bool = False  # whether packed data goes through two buffers
+    access: Access = Access.DENSE
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -62,33 +67,40 @@ def split_shape(transform: Transform) -> tuple[list[int], int]:
 def decompose(transform: Transform, calibration: Calibration, wary: bool = False) -> Decomposition:
     """Choose as the planner does. If `wary`, settle every doubt the costly way."""
     outer_lengths, length = split_shape(transform)
-    tables = calibration.tables(transform.precision)
-    points = transform.points
-    lines = points // length
+    tables, generation = calibration.tables(transform.precision), calibration.generation
+    points, access = reach(transform), last_axis_access(transform)
+    lines = transform.points // length
+
+    def is_listed(length: int, role: AxisRole) -> bool:
+        kernels = tables.kernels(role)
+        return length == 1 or length in (kernels.measured if wary else kernels)
 
     def has_kernel(length: int, role: AxisRole) -> bool:
-        kernels = tables.kernels(role)
-        if length > 1 and length not in (kernels.measured if wary else kernels):
+        if not is_listed(length, role) or not is_listed(length, _ALSO_DENSE.get(role, role)):
             return False
-        if points >= INDEX_LIMIT and (wary or role == "real" or not has_one_radix(length)):
+        is_real = role.startswith("real")
+        if points >= INDEX_LIMIT and (wary or is_real or not has_one_radix(length)):
             return length == 1
         enough_lines = LONG_KERNEL_SURE_LINES if wary else LONG_KERNEL_LINES
-        return role == "strided" or length < LONG_KERNEL or lines >= enough_lines
+        longest = LONG_COLUMN_KERNEL if role == "columns" else LONG_KERNEL
+        return role == "strided" or length < longest or lines >= enough_lines
 
     def plan_axis(length: int, role: AxisRole) -> Axis:
         if needs_padding(length):
-            return padded_axis(length, transform.precision, calibration)
+            return plan_padding(length, transform, calibration)
         return Axis(length, Method.KERNEL if has_kernel(length, role) else Method.PASSES)
 
     outer = tuple([plan_axis(length, "strided") for length in outer_lengths])
-    with_last = partial(Decomposition, transform, calibration.generation, outer)
+    with_last = partial(Decomposition, transform, generation, outer, access=access)
+    role = last_axis_role(transform, access)
     if transform.kind == "c2c":
-        return with_last(plan_axis(length, "contiguous"), Packing.NONE)
-    if has_kernel(length, "real"):
+        return with_last(plan_axis(length, role), Packing.NONE)
+    if has_kernel(length, role):
         return with_last(Axis(length, Method.KERNEL), Packing.NONE)
+    # Packing gathers the lines into a buffer, so their complex kernel sees no layout.
     if length % 2:
         return with_last(plan_axis(length, "contiguous"), Packing.PAIRED, second_buffer=True)
-    second_buffer = calibration.generation.doubles_awkward_real and (
+    second_buffer = generation.doubles_awkward_real and (
         is_awkward(length, tables.longest_fused)
         or is_awkward(transform.batch, tables.longest_fused)
         or (wary and transform.precision == "half" and _has_odd_half_batch(transform.batch))
@@ -96,9 +108,19 @@ def decompose(transform: Transform, calibration: Calibration, wary: bool = False
     return with_last(plan_axis(length // 2, "contiguous"), Packing.HALVED, second_buffer)
 
 
+def plan_padding(length: int, transform: Transform, calibration: Calibration) -> Axis:
+    axis = padded_axis(length, transform.precision, calibration)
+    if axis.method is Method.FUSED and calibration.generation.pads_huge_fused_in_memory:
+        complex_points = reach(transform) // (1 if transform.kind == "c2c" else 2)
+        if complex_points >= INDEX_LIMIT:
+            return Axis(length, Method.PADDED, 1 << (2 * length - 2).bit_length())
+    return axis
+
+
 def planner_status(plan: Decomposition) -> str:
     """What the planner answers, given enough memory."""
-    if plan.last_lines * plan.last.length < INDEX_LIMIT:
+    spread = reach(plan.transform) / plan.transform.points  # above 1 where there are gaps
+    if plan.last_lines * plan.last.length * spread < INDEX_LIMIT:
         return status.SUCCESS
     methods = {axis.method for axis in plan.axes}
     one_kernel = not plan.outer and plan.last.method is Method.KERNEL

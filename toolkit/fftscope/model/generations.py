@@ -26,6 +26,7 @@ class Generation:
 
     # Refusals, from 2^31 complex points.
     refuses_huge_fused: bool = True
+    pads_huge_fused_in_memory: bool = False  # in place of refusing
     refuses_huge_half: bool = True
 
     # Answers to a shortage or a mistake.
@@ -47,6 +48,7 @@ _12_5 = replace(
     version=Version(12, 5, 0),
     doubles_awkward_real=False,
     refuses_huge_fused=False,
+    pads_huge_fused_in_memory=True,
     refuses_huge_half=False,
 )
 _11_4 = replace(

@@ -115,6 +115,8 @@ def inferred_for(architecture: Architecture, hopper: Calibration) -> Calibration
             contiguous=_within(tables.contiguous, ceiling, ceiling),
             strided=_within(tables.strided, ceiling // _OUTER_LINES, ceiling),
             real=_within(tables.real, ceiling, 2 * ceiling),  # a real line is half as many points
+            columns=_within(tables.kernels("columns"), ceiling // _OUTER_LINES, ceiling),
+            real_columns=_within(tables.kernels("real_columns"), ceiling // _OUTER_LINES, ceiling),
         )
         inferred = inferred.with_tables(precision, tables)
     return inferred

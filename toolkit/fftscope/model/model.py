@@ -15,7 +15,6 @@ from fftscope.model.footprint import Footprint
 from fftscope.model.generations import Generation
 from fftscope.model.known_cards import architecture_of, inferred_for
 from fftscope.model.plan_tables import crowded_table_bytes
-from fftscope.model.strided import strided_footprint
 from fftscope.model.target import Target
 
 DEFAULT_EMULATED_BYTES = 8 * GIB
@@ -33,8 +32,6 @@ class Model:
     context_bytes: int = 527 * MIB  # as on an H100: a survey does not measure it
 
     def footprint(self, transform: Transform) -> Footprint:
-        if transform.layout:
-            return strided_footprint(transform, self.footprint, self.calibration)
         cost = plan_cost(transform, self.calibration)
         upper_bytes = cost.work_upper_bytes + cost.plan_upper_bytes
         return Footprint(
@@ -116,7 +113,7 @@ class Model:
             f"The model is calibrated on {self.calibration.card} (compute capability "
             f"{capability}) with {name_cufft(self.cufft_version)}, from "
             f"{'an unfinished' if self.is_unfinished else 'a'} profile, which does not cover "
-            "strides or the context's size."
+            "the context's size."
         )
         if device.source == MODELLED or device.compute_capability == capability:
             return note

@@ -121,6 +121,7 @@ def profile_model(profile: Profile) -> Model:
     calibration = profile.calibration
     if calibration is None or calibration.generation is not _shipped_for(profile).generation:
         calibration = _fit(profile, profile.measurements)
+    calibration = calibration.with_layout_kernels_of(_shipped_for(profile))
     return Model(
         calibration, surveyed=profile.provenance.device, is_unfinished=not profile.complete
     )

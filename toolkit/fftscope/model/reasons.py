@@ -2,7 +2,8 @@
 
 from fftscope.core import status
 from fftscope.core.primes import LARGEST_KERNEL_PRIME, prime_factors
-from fftscope.core.transform import Transform
+from fftscope.core.transform import Transform, contiguous
+from fftscope.model.access import Access, reach
 from fftscope.model.axes import Axis, Method
 from fftscope.model.calibration import Calibration
 from fftscope.model.decomposition import (
@@ -12,6 +13,7 @@ from fftscope.model.decomposition import (
     Packing,
     decompose,
     planner_status,
+    split_shape,
 )
 from fftscope.model.work_area import work_bytes
 
@@ -23,13 +25,14 @@ def reasons(transform: Transform, calibration: Calibration) -> list[str]:
     """A few short sentences, from the same decomposition as `plan_cost`'s figures."""
     plan = decompose(transform, calibration)
     work = work_bytes(plan)
-    sentences = [*_refusal(plan), *_packing(plan)]
+    lost_kernel = _kernel_lost_to_layout(plan, calibration)
+    sentences = [*_refusal(plan), *lost_kernel, *_packing(plan, is_explained=bool(lost_kernel))]
     sentences += [_padding(axis) for axis in plan.axes if axis.padded_length]
     methods = {axis.method for axis in plan.axes}
     if Method.PADDED in methods:
         sentences.append("The work area holds two padded copies of the data.")
     elif Method.PASSES in methods:
-        sentences.append(_passes(plan, calibration))
+        sentences.append(_passes(plan, calibration, is_explained=bool(lost_kernel)))
     elif plan.packing is Packing.NONE:
         sentences.append(_one_kernel(plan))
     if work_bytes(decompose(transform, calibration, wary=True)) > 1.25 * work:
@@ -47,7 +50,22 @@ def _refusal(plan: Decomposition) -> list[str]:
         limit = "take 2^31 complex points or more in half precision"
     else:
         limit = "pad inside a kernel when there are 2^31 complex points or more"
-    return [f"cuFFT refuses this plan with {answer}: it cannot {limit}."]
+    gaps = ", counting the gaps" if reach(plan.transform) > plan.transform.points else ""
+    return [f"cuFFT refuses this plan with {answer}: it cannot {limit}{gaps}."]
+
+
+def _kernel_lost_to_layout(plan: Decomposition, calibration: Calibration) -> list[str]:
+    if plan.access is Access.DENSE or _has_last_kernel(plan):
+        return []
+    if not _has_last_kernel(decompose(contiguous(plan.transform), calibration)):
+        return []
+    length = split_shape(plan.transform)[1]
+    where = "for columns" if plan.access is Access.COLUMNS else "with a pitch, stride or gap"
+    return [f"Length {length:,} has a kernel for contiguous data, but cuFFT uses none {where}."]
+
+
+def _has_last_kernel(plan: Decomposition) -> bool:
+    return plan.packing is Packing.NONE and plan.last.method is not Method.PASSES
 
 
 def _one_kernel(plan: Decomposition) -> str:
@@ -61,20 +79,21 @@ def _one_kernel(plan: Decomposition) -> str:
     )
 
 
-def _packing(plan: Decomposition) -> list[str]:
+def _packing(plan: Decomposition, is_explained: bool) -> list[str]:
     if plan.packing is Packing.NONE:
         return []
     length = plan.transform.shape[-1]
+    subject = f"The odd length {length:,}" if length % 2 else f"Length {length:,}"
+    cause = "So it" if is_explained else f"{subject} gets no real kernel, so cuFFT"
     if plan.packing is Packing.PAIRED:
         alone = " A batch of 1 pays for a pair." if plan.transform.batch == 1 else ""
         return [
-            f"The odd length {length:,} gets no real kernel, so cuFFT packs real transforms in "
-            f"pairs into complex ones, in the work area.{alone}"
+            f"{cause} packs real transforms in pairs into complex ones, in the work area.{alone}"
         ]
     buffers = "two copies" if plan.second_buffer else "a copy"
     return [
-        f"Length {length:,} gets no real kernel, so cuFFT transforms it as "
-        f"{plan.last.length:,} complex points, through {buffers} of the data."
+        f"{cause} transforms it as {plan.last.length:,} complex points, through {buffers} of the "
+        "data."
     ]
 
 
@@ -90,12 +109,14 @@ def _padding(axis: Axis) -> str:
     )
 
 
-def _passes(plan: Decomposition, calibration: Calibration) -> str:
+def _passes(plan: Decomposition, calibration: Calibration, is_explained: bool) -> str:
     axis = next(axis for axis in reversed(plan.axes) if axis.method is Method.PASSES)
     tables = calibration.tables(plan.transform.precision)
     is_last = axis is plan.last
+    if is_last and is_explained and plan.packing is Packing.NONE:
+        return "So it makes several passes through a copy of the data."
     if axis.length in (tables.contiguous if is_last else tables.strided):
-        huge = plan.transform.points >= INDEX_LIMIT
+        huge = reach(plan.transform) >= INDEX_LIMIT
         needs = "under 2^31 points" if huge else f"{LONG_KERNEL_LINES} lines or more"
         cause = f"The kernel for length {axis.length:,} is used only with {needs}"
     else:

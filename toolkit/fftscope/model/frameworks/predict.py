@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fftscope.core.amounts import format_bytes
 from fftscope.core.provenance import MEASURED, MODELLED
 from fftscope.core.status import SUCCESS
-from fftscope.core.transform import Transform, choose, unchecked
+from fftscope.core.transform import Transform, choose
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.frameworks import cupy_rules, torch_rules
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
@@ -60,10 +60,7 @@ class CallPeak:
 
 
 def predict_call(via: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
-    """Predict `call` from before its input is allocated, with an empty pool and plan cache.
-
-    `price` must know layouts.
-    """
+    """Predict `call` from before its input is allocated, with an empty pool and plan cache."""
     framework = _RULES[choose(via, PREDICTED_FRAMEWORKS, "framework")]
     script = AllocationSequence(price)
     source = script.take(call.input_bytes)
@@ -74,7 +71,7 @@ def predict_call(via: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
         source.nbytes,
         output.nbytes,
         footprint.data_bytes - source.nbytes - output.nbytes,
-        tuple(dict.fromkeys(unchecked(plan, layout=None) for plan in script.plans)),
+        tuple(script.plans),
         _reasons(framework, script, footprint),
     )
 

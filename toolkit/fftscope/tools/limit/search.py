@@ -10,7 +10,8 @@ from itertools import count
 
 from fftscope.core.primes import has_large_prime
 from fftscope.core.provenance import MODELLED
-from fftscope.core.transform import MAX_POINTS
+from fftscope.core.transform import MAX_POINTS, contiguous
+from fftscope.model.access import reach
 from fftscope.model.bounds import least_overhead_bytes, most_overhead_bytes
 from fftscope.model.decomposition import INDEX_LIMIT
 from fftscope.model.footprint import Footprint
@@ -68,9 +69,9 @@ def least_padded_bytes(family: TransformRange, number: int, estimator: Estimator
         return 0
     if not has_large_prime(number):
         return 0
-    data = member.data_bytes
-    one_copy = data if family.smallest.inplace else data // 2
-    return data + _LEAST_PADDED_COPIES * one_copy
+    values = contiguous(member).data_bytes
+    one_copy = values if family.smallest.inplace else values // 2
+    return member.data_bytes + _LEAST_PADDED_COPIES * one_copy
 
 
 def _downward(family: TransformRange, top: int) -> Iterator[int]:
@@ -118,10 +119,10 @@ def find_all_fit(estimator: Estimator, family: TransformRange, budget: int) -> i
         member = family.member(number)
         overhead = most_overhead_bytes(member, estimator.model.calibration)
         rounding = 3 * PAGE_BYTES  # two buffers and the work area
-        return member.data_bytes + overhead + rounding <= usable_bytes(budget)
+        has_room = member.data_bytes + overhead + rounding <= usable_bytes(budget)
+        return has_room and reach(member) < INDEX_LIMIT  # the bound knows nothing of refusals
 
-    # The bound knows nothing of refusals, which begin at 2^31 points.
-    safe = _last_where(surely_fits, 1, min(_REGULAR_FROM, family.most_within(INDEX_LIMIT - 1)))
+    safe = _last_where(surely_fits, 1, min(_REGULAR_FROM, last))
     while safe < min(_REGULAR_FROM, last) and fits(safe + 1):
         safe += 1
     if safe >= _REGULAR_FROM:
