@@ -1,0 +1,273 @@
+"""The input and the output buffer of a transform, element by element."""
+
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from fftscope.core.amounts import format_bytes, format_shape
+from fftscope.core.errors import InputError
+from fftscope.core.layout import INPUT_ARGUMENTS, OUTPUT_ARGUMENTS
+from fftscope.core.layout_rules import check_layout
+from fftscope.core.transform import Transform
+from fftscope.views.figures import style
+from fftscope.views.figures.buffer_grid import BufferGrid, Measure, Use, buffer_grids
+from fftscope.views.figures.miniature import miniature
+
+# Tints of the shared colours, light enough to write on. A letter says the same as each.
+_TINTS = ("#a6d3f0", "#f7d488", "#9adbc5", "#e3b9dc")
+_GAP: dict[str, Any] = {"facecolor": "#f1f2f4", "edgecolor": "#c3c9d1", "linewidth": 0.5}
+_BORROWED: dict[str, Any] = _GAP | {"edgecolor": "#8c959f", "hatch": "/////"}
+_MOST_STRIPES = 4
+
+# In inches, which are also the axes' units, from the top left.
+_WIDTH, _MARGIN, _HEADER, _TITLES, _LEGEND = 9.6, 0.1, 0.36, 0.58, 0.36
+_NARROWEST, _WIDEST, _ROW, _STRIPE, _TIER = 0.25, 0.4, 0.23, 0.16, 0.19
+_ADDRESSES, _SIDE_LABELS, _SIDE_TIER = 0.28, 0.85, 0.1
+
+
+class _Buffer(NamedTuple):
+    grid: BufferGrid
+    titles: tuple[str, str, str]
+    is_exact: bool
+    overlap_is_wrong: bool
+
+    @property
+    def across(self) -> list[Measure]:
+        return [measure for measure in self.grid.measures if measure.cells <= self.grid.columns]
+
+    @property
+    def down(self) -> list[Measure]:
+        return [measure for measure in self.grid.measures if measure.cells > self.grid.columns]
+
+    @property
+    def indent(self) -> float:
+        measures = _SIDE_LABELS + _SIDE_TIER * len(self.down) if self.down else 0
+        return measures + (_ADDRESSES if self.is_exact else 0)
+
+    @property
+    def row_height(self) -> float:
+        return max(_ROW, _STRIPE * min(self.grid.depth, _MOST_STRIPES))
+
+    @property
+    def shared_look(self) -> dict[str, Any]:
+        colour = style.RED if self.overlap_is_wrong else style.INK
+        return {"facecolor": "none", "edgecolor": colour, "linewidth": 1.5}
+
+
+class _Place(NamedTuple):
+    """Where a grid's cells are."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    columns: int
+
+    def corner(self, address: int) -> tuple[float, float]:
+        row, column = divmod(address, self.columns)
+        return self.left + column * self.width, self.top + row * self.height
+
+    def cell(self, address: int) -> Rectangle:
+        return Rectangle(self.corner(address), self.width, self.height)
+
+
+def layout_figure(transform: Transform) -> Figure:
+    """It also draws a layout that cannot work, unless that leaves an element with no address."""
+    works = _works(transform)
+    small = miniature(transform)
+    buffers = [
+        _Buffer(
+            grid,
+            _titles(transform, is_output=bool(index)),
+            is_exact=small is transform,
+            overlap_is_wrong=not works and not _may_overlap(transform, is_output=bool(index)),
+        )
+        for index, grid in enumerate(buffer_grids(transform, small))
+    ]
+    places, corners, height = _arrange(buffers)
+    figure = style.new_figure(_WIDTH, height)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0))
+    axes.set_axis_off()
+    _write(axes, _MARGIN, 0.15, _scale_note(transform, small), color=style.MUTED)
+    if not works:
+        warning = "✕ This layout cannot work"
+        _write(axes, _WIDTH - _MARGIN, 0.15, warning, ha="right", color=style.RED, weight="bold")
+    for buffer, place, (left, top) in zip(buffers, places, corners, strict=True):
+        title, *details = buffer.titles
+        _write(axes, left, top + 0.08, title, fontsize=style.NORMAL, weight="bold")
+        for line, detail in enumerate(details):
+            _write(axes, left, top + 0.26 + 0.16 * line, detail, color=style.MUTED)
+        _draw_cells(axes, buffer, place)
+        _measure_across(axes, buffer, place)
+        _measure_down(axes, buffer, place)
+    style.add_legend(figure, _legend(buffers, small))
+    return figure
+
+
+def _works(transform: Transform) -> bool:
+    if transform.layout is None:
+        return True
+    sides = transform.buffer_shapes
+    try:
+        check_layout(*sides, transform.inplace)
+    except InputError:
+        if any(len(side.embedding) != transform.rank or min(side.steps) < 1 for side in sides):
+            raise
+        return False
+    return True
+
+
+def _may_overlap(transform: Transform, is_output: bool) -> bool:
+    """Whether this side's shared elements are only read, and each by a different transform."""
+    if is_output or transform.inplace or transform.kind == "c2r":
+        return False
+    return not transform.buffer_shapes[0]._replace(batch=1).overlaps
+
+
+def _scale_note(transform: Transform, small: Transform) -> str:
+    if small is transform:
+        return "Every element is drawn. The number before a row is its first element's offset."
+    batch = f", batch {small.batch}" if small.batch > 1 else ""
+    return (
+        f"Not to scale: drawn as size {format_shape(small.shape)}{batch}, in the same pattern. "
+        "The arguments have their true values."
+    )
+
+
+def _titles(transform: Transform, is_output: bool) -> tuple[str, str, str]:
+    side = transform.buffer_shapes[is_output]
+    if transform.inplace and is_output:
+        title = "Output, written to the same buffer"
+    else:
+        size = format_bytes(transform.buffer_bytes[is_output])
+        title = f"{'Output, written to' if is_output else 'Input, read from'} a buffer of {size}"
+    values = f"{format_shape(side.shape)} {'complex' if side.is_complex else 'real'} values"
+    if side.is_complex and transform.kind != "c2c":
+        values += f" (half spectrum: {transform.shape[-1]}/2 + 1)"
+    embed, stride, distance = OUTPUT_ARGUMENTS if is_output else INPUT_ARGUMENTS
+    if transform.layout is None:
+        arguments = f"{embed} NULL, so cuFFT sets {stride} and {distance} itself"
+    else:
+        arguments = (
+            f"{embed} {format_shape(side.embedding)}, {stride} {side.stride}, "
+            f"{distance} {side.distance}"
+        )
+    return title, f"{values}, batch {side.batch}", arguments
+
+
+def _arrange(buffers: list[_Buffer]) -> tuple[list[_Place], list[tuple[float, float]], float]:
+    """Side by side if there is room. Returns the grids, their titles' corners and the height."""
+    indent = max(buffer.indent for buffer in buffers)
+    widest = max(buffer.grid.width for buffer in buffers)
+    unit = min((_WIDTH / 2 - 3 * _MARGIN - each.indent) / each.grid.width for each in buffers)
+    is_stacked = unit < _NARROWEST
+    if is_stacked:
+        unit = (_WIDTH - 2 * _MARGIN - indent) / widest
+    places, corners, bottom = [], [], _HEADER
+    for index, buffer in enumerate(buffers):
+        if is_stacked:
+            left, top, tiers = _MARGIN, bottom + 0.15 * index, len(buffer.across)
+        else:
+            left, top = _MARGIN + index * _WIDTH / 2, _HEADER
+            indent, tiers = buffer.indent, max(len(each.across) for each in buffers)
+        grid, grid_top = buffer.grid, top + _TITLES + _TIER * tiers
+        cell_width = min(unit, _WIDEST) * grid.cell_width
+        places.append(_Place(left + indent, grid_top, cell_width, buffer.row_height, grid.columns))
+        corners.append((left, top))
+        bottom = max(bottom, grid_top + grid.rows * buffer.row_height)
+    return places, corners, bottom + _LEGEND
+
+
+def _write(axes: Axes, x: float, y: float, text: str, **look: Any) -> None:
+    usual: dict[str, Any] = {"fontsize": style.SMALL, "color": style.INK, "va": "center"}
+    axes.text(x, y, text, **usual | look)
+
+
+def _name(use: Use) -> str:
+    return f"{ascii_uppercase[use.transform]}{use.index}"
+
+
+def _draw_cells(axes: Axes, buffer: _Buffer, place: _Place) -> None:
+    grid = buffer.grid
+    gaps = set(range(grid.length)) - grid.uses.keys() - grid.borrowed
+    for addresses, look in ((gaps, _GAP), (grid.borrowed, _BORROWED)):
+        axes.add_collection(PatchCollection(list(map(place.cell, addresses)), **look))
+    stripes, tints = [], []
+    longest = max(len(_name(use)) for uses in grid.uses.values() for use in uses)
+    fontsize = min(style.SMALL, 84 * place.width / longest)
+    for address, uses in grid.uses.items():
+        (x, y), shown = place.corner(address), uses[:_MOST_STRIPES]
+        names, height = list(map(_name, shown)), place.height / len(shown)
+        if len(uses) > len(shown):
+            names[-1] = f"+{len(uses) - len(shown) + 1}"
+        for row, (use, name) in enumerate(zip(shown, names, strict=True)):
+            stripes.append(Rectangle((x, y + row * height), place.width, height))
+            tints.append(_TINTS[use.transform % len(_TINTS)])
+            middle = x + place.width / 2, y + (row + 0.54) * height
+            weight = "normal" if use.index else "bold"
+            _write(axes, *middle, name, ha="center", fontsize=fontsize, weight=weight)
+    axes.add_collection(PatchCollection(stripes, facecolor=tints, edgecolor="white", linewidth=0.8))
+    shared = [place.cell(address) for address, uses in grid.uses.items() if len(uses) > 1]
+    axes.add_collection(PatchCollection(shared, **buffer.shared_look))
+    if buffer.is_exact:
+        for address in range(0, grid.length, grid.columns):
+            x, y = place.corner(address)
+            muted = {"ha": "right", "color": style.MUTED, "fontsize": style.SMALL - 1}
+            _write(axes, x - 0.05, y + place.height / 2, str(address), **muted)
+
+
+def _line(axes: Axes, *points: tuple[float, float], **look: Any) -> None:
+    axes.plot(*zip(*points, strict=True), color=style.INK, linewidth=0.8, **look)
+
+
+def _measure_across(axes: Axes, buffer: _Buffer, place: _Place) -> None:
+    """Steps that end in the first row, as dimension lines above it."""
+    for tier, measure in enumerate(buffer.across):
+        y, end = place.top - _TIER * (tier + 0.55), place.left + measure.cells * place.width
+        _line(axes, (place.left, y), (end, y), marker="|", markersize=6)
+        text = f"{measure.name} = {measure.value}"
+        if end - place.left > 0.07 * len(text) + 0.2:
+            backing = style.BACKING | {"alpha": 1, "pad": 2}
+            _write(axes, (place.left + end) / 2, y, text, ha="center", bbox=backing)
+        else:
+            _write(axes, end + 0.06, y, text)
+
+
+def _measure_down(axes: Axes, buffer: _Buffer, place: _Place) -> None:
+    """Longer steps, as arrows from the first element to the one that they lead to."""
+    edge = place.left - (_ADDRESSES if buffer.is_exact else 0)
+    start, label_y = place.top + place.height / 2, place.top - place.height
+    for tier, measure in enumerate(buffer.down):
+        x = edge - _SIDE_TIER * (len(buffer.down) - tier) - 0.04
+        end, y = place.corner(measure.cells)
+        if measure.cells % place.columns:  # in mid-row, so go between the rows
+            _line(axes, (edge - 0.02, start), (x, start), (x, y), (end + place.width / 2, y))
+            _line(axes, (end + place.width / 2, y + 0.01), marker="v", markersize=4)
+        else:
+            y += place.height / 2
+            _line(axes, (edge - 0.02, start), (x, start), (x, y), (edge - 0.05, y))
+            _line(axes, (edge - 0.05, y), marker=">", markersize=4)
+        text = f"{measure.name}\n= {measure.value}".replace(" × ", "\n× ")
+        label_y = max(y - 0.1, label_y + 0.3)
+        fontsize = min(style.SMALL, 96 / max(map(len, text.splitlines())))
+        _write(axes, x - 0.05, label_y, text, ha="right", fontsize=fontsize)
+
+
+def _legend(buffers: list[_Buffer], small: Transform) -> list[Patch]:
+    order = ", last axis fastest" if small.rank > 1 else ""
+    handles = [Patch(facecolor=_TINTS[0], label=f"A0, A1, …: the first transform{order}")]
+    if small.batch > 1:
+        handles.append(Patch(facecolor=_TINTS[1], label="B0, B1, …: the second"))
+    if any(buffer.grid.has_gaps for buffer in buffers):
+        handles.append(Patch(label="gap", **_GAP))
+    if any(buffer.grid.borrowed for buffer in buffers):
+        handles.append(Patch(label="room for the spectrum", **_BORROWED))
+    shared = {buffer.overlap_is_wrong: buffer for buffer in buffers if buffer.grid.depth > 1}
+    for is_wrong, buffer in shared.items():
+        label = "shared, and must not be" if is_wrong else "shared"
+        handles.append(Patch(label=label, **buffer.shared_look))
+    return handles
