@@ -1,26 +1,24 @@
 """cuFFT's C calls as a learner makes them: every mistake is possible, and recorded."""
 
-import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fftscope.core.amounts import format_bytes, parse_shape
+from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import UNKNOWN_SITE, CallSites
 from fftscope.core.errors import InputError
 from fftscope.core.events import Event, HandleEvent
 from fftscope.core.provenance import DeviceInfo
 from fftscope.core.status import CUDA_CODES, CUFFT_STATUSES, SUCCESS, succeeded
-from fftscope.core.transform import (
-    FORWARD,
-    INVERSE,
-    MAX_POINTS,
-    TYPES,
-    Transform,
-    unchecked,
-    with_padding_stated,
+from fftscope.core.transform import FORWARD, INVERSE, Transform, with_padding_stated
+from fftscope.course.arguments import (
+    INT_BITS,
+    read_integer,
+    read_plan,
+    read_plan_many,
+    read_pointer,
 )
 from fftscope.devices.listeners import scope_listeners
 from fftscope.devices.owned import parse_dtype
@@ -59,41 +57,6 @@ class Handle(int):
     """A plan's number. Its identity lets the ledger see a stale one, which cuFFT cannot."""
 
 
-def _integer(value: Any, what: str, bits: int = 63) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        hint = " Calls return (status, value): unpack both." if isinstance(value, tuple) else ""
-        raise InputError(
-            f"The {what} must be an integer, not {type(value).__name__}.{hint}"
-        ) from None
-    if abs(number) >= 2**bits:
-        raise InputError(f"The {what} is {number}, which does not fit its C type.")
-    return number
-
-
-def _pointer(value: Any) -> int:
-    return _integer(value, "pointer") % 2**63
-
-
-def _transform(shape: Any, type_: str, batch: int) -> Transform:
-    if isinstance(shape, Transform):
-        if (type_, batch) != ("C2C", 1):
-            raise InputError("A Transform has its own type and batch. Leave those arguments out.")
-        return shape
-    if not isinstance(type_, str):
-        raise InputError(f"A plan's type comes after its shape, and is one of {', '.join(TYPES)}.")
-    kind, precision = TYPES.get(type_.upper().removeprefix("CUFFT_"), ("", "single"))
-    lengths, count = (
-        tuple(_integer(n, "size") for n in parse_shape(shape)),
-        _integer(batch, "batch"),
-    )
-    transform = unchecked(shape=lengths, batch=count, kind=kind, precision=precision)
-    if abs(transform.points) > MAX_POINTS:
-        raise InputError("This plan is too large: size × batch is over 2^40 points.")
-    return transform
-
-
 class RecordedCalls:
     """Each method is named after its C function, and returns the status first."""
 
@@ -105,50 +68,71 @@ class RecordedCalls:
         self._sites = CallSites()
         self._handles: dict[int, Handle] = {}
         self._after_execute: Callable[[int], None] | None = None
+        self._uploads = 0
 
     def malloc(self, nbytes: int) -> tuple[Status, int]:
-        event = self._record("malloc", _integer(nbytes, "size"))
+        event = self._record("malloc", read_integer(nbytes, "size"))
         return _status(event), event.pointer
 
     def free(self, pointer: int) -> Status:
-        return _status(self._record("free", _pointer(pointer)))
+        return _status(self._record("free", read_pointer(pointer)))
 
     def upload(self, pointer: int, values: ArrayLike) -> Status:
         """Copy an array's bytes to the device, as they are: nothing converts their type."""
         array = np.ascontiguousarray(values)
         if array.dtype.kind not in "biufc":
             raise InputError(f"upload takes an array of numbers, not of {array.dtype}.")
-        return self._checked("upload", self._perform("upload", _pointer(pointer), array))
+        self._uploads += 1
+        return self._checked("upload", self._perform("upload", read_pointer(pointer), array))
 
     def download(
         self, pointer: int, count: int, dtype: DTypeLike = np.complex64
     ) -> tuple[Status, NDArray[Any]]:
-        count, dtype = _integer(count, "count"), parse_dtype(dtype)
+        count, dtype = read_integer(count, "count"), parse_dtype(dtype)
         if not 0 <= count * dtype.itemsize <= _MOST_DOWNLOAD_BYTES:
             raise InputError(
                 f"download takes up to {format_bytes(_MOST_DOWNLOAD_BYTES)} of numbers."
             )
-        answer, values = self._perform("download", _pointer(pointer), count, dtype)
+        answer, values = self._perform("download", read_pointer(pointer), count, dtype)
         status = self._checked("download", answer)
         return status, np.zeros(count, dtype) if status else values
 
     def multiply_conjugate(self, target: int, other: int, count: int) -> Status:
         """target[i] *= conj(other[i]), for `count` complex64 values."""
-        arguments = _pointer(target), _pointer(other), _integer(count, "count")
+        arguments = read_pointer(target), read_pointer(other), read_integer(count, "count")
         return self._checked("multiply", self._perform("multiply_conjugate", *arguments))
 
     def plan(
-        self, shape: int | Iterable[int], type: str = "C2C", batch: int = 1
+        self, shape: Transform | int | Iterable[int], type: str = "C2C", batch: int = 1
     ) -> tuple[Status, int]:
         """cufftPlanMany: create a handle and plan it. On failure the handle is 0."""
-        return self._issue(self._record("plan_many", _transform(shape, type, batch)))
+        return self._issue(self._record("plan_many", read_plan(shape, type, batch)))
+
+    def plan_many(
+        self,
+        rank: int,
+        n: Iterable[int],
+        inembed: Iterable[int] | None,
+        istride: int,
+        idist: int,
+        onembed: Iterable[int] | None,
+        ostride: int,
+        odist: int,
+        type: str,
+        batch: int,
+    ) -> tuple[Status, int]:
+        """cufftPlanMany with its own arguments, and None for NULL. No layout is corrected."""
+        reads, writes = (inembed, istride, idist), (onembed, ostride, odist)
+        return self.plan(read_plan_many(rank, n, reads, writes, type, batch))
 
     def create(self) -> tuple[Status, int]:
         return self._issue(self._record("create"))
 
     def set_auto_allocation(self, handle: int, enabled: bool) -> Status:
         return Status(
-            self._perform("set_auto_allocation", _integer(handle, "plan", 31), bool(enabled))
+            self._perform(
+                "set_auto_allocation", read_integer(handle, "plan", INT_BITS), bool(enabled)
+            )
         )
 
     def make_plan(
@@ -157,22 +141,24 @@ class RecordedCalls:
         """cufftMakePlanMany: plan a created handle. Returns the work area's size."""
         if not isinstance(padded, bool):
             raise InputError('Give make_plan its type and batch by name: type="C2C", batch=8.')
-        transform = _transform(shape, type, batch)
+        transform = read_plan(shape, type, batch)
+        if padded and transform.layout:
+            raise InputError("A layout states its own padding. Leave padded out.")
         if padded and transform.is_valid:
             transform = with_padding_stated(transform)
         event = self._on_handle("make_plan", handle, transform)
         return _status(event), event.work_bytes or 0
 
     def set_work_area(self, handle: int, pointer: int) -> Status:
-        return _status(self._on_handle("set_work_area", handle, _pointer(pointer)))
+        return _status(self._on_handle("set_work_area", handle, read_pointer(pointer)))
 
     def execute(
         self, handle: int, source: int, target: int, direction: int, as_type: str | None = None
     ) -> Status:
         """cufftXtExec, or the cufftExec function that `as_type` names."""
-        pointers = _pointer(source), _pointer(target)
+        pointers = read_pointer(source), read_pointer(target)
         event = self._on_handle(
-            "execute", handle, *pointers, _integer(direction, "direction", 31), as_type
+            "execute", handle, *pointers, read_integer(direction, "direction", INT_BITS), as_type
         )
         if event.ok and self._after_execute:
             self._after_execute(pointers[1])
@@ -226,7 +212,7 @@ class RecordedCalls:
 
     def _on_handle(self, call: str, handle: int, *arguments: object) -> Any:
         stale = isinstance(handle, Handle) and self._handles.get(handle, handle) is not handle
-        return self._record(call, _integer(handle, "plan", 31), *arguments, stale=stale)
+        return self._record(call, read_integer(handle, "plan", INT_BITS), *arguments, stale=stale)
 
     def _record(self, call: str, *arguments: object, stale: bool = False) -> Any:
         if len(self._events) >= _MOST_EVENTS:
