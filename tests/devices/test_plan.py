@@ -134,7 +134,7 @@ def test_cupy_arrays_on_two_streams():
                 plan.execute(signal)
         cupy.cuda.runtime.deviceSynchronize()
         with pytest.raises(InputError, match="C-contiguous"):
-            first.execute(signals[0].T)
+            first.execute(signals[0][:, ::2])
     for signal, spectrum in zip(signals, expected, strict=True):
         assert np.linalg.norm(signal.get() - spectrum) < 1e-5 * np.linalg.norm(spectrum)
 

@@ -1,28 +1,21 @@
 """`Plan`: a cuFFT plan that is always released, and refuses what cuFFT lets pass."""
 
-import math
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
-from fftscope.core.layout import REAL_BYTES, BufferShape
+from fftscope.core.layout import REAL_BYTES
 from fftscope.core.status import MEMORY_STATUSES
 from fftscope.core.transform import FORWARD, INVERSE, TransformLike, as_planned, as_transform
+from fftscope.devices.operands import PlanSide
 from fftscope.devices.owned import Buffer, Owner, WorkArea, require
 from fftscope.devices.planning import new_plan
 from fftscope.devices.protocol import DeviceCalls
 from fftscope.model.choose import choose_model
 from fftscope.model.model import Model
 from fftscope.model.profile import ProfileLike
-
-
-class _Operand(NamedTuple):
-    pointer: int
-    nbytes: int
 
 
 class Plan(Owner):
@@ -37,6 +30,8 @@ class Plan(Owner):
         profile: ProfileLike = None,
     ) -> None:
         self.transform, model = as_transform(transform), choose_model(profile)
+        self._input = PlanSide(self.transform, "input")
+        self._output = PlanSide(self.transform, "output")
         super().__init__(on)
         if work_area is not None and getattr(work_area, "_calls", None) is not self._calls:
             raise InputError("work_area must be a WorkArea on the same device as the plan.")
@@ -76,7 +71,8 @@ class Plan(Owner):
     def execute(self, source: Any, target: Any = None, *, inverse: bool | None = None) -> None:
         """Transform `source`, into `target` if the plan is out of place, on CuPy's current stream.
 
-        Neither direction is scaled, and an out-of-place C2R may overwrite `source`.
+        Neither direction is scaled, and an out-of-place C2R may overwrite `source`. With a layout,
+        give a view that has the plan's strides, or the whole contiguous array.
         """
         with self._lock, self._area._lock:
             self._require_usable()
@@ -108,63 +104,41 @@ class Plan(Owner):
         return direction
 
     def _pointers(self, source: Any, target: Any) -> tuple[int, int]:
-        source_shape, target_shape = self.transform.buffer_shapes
-        first = self._operand(source, source_shape, "input")
+        first = self._pointer(source, self._input)
         if self.transform.inplace:
-            if target is not None and self._operand(target, target_shape, "output") != first:
+            if target is not None and self._pointer(target, self._output) != first:
                 raise InputError(
                     "This plan is in place. For a second array, plan with inplace=False."
                 )
-            return first.pointer, first.pointer
+            return first, first
         if target is None:
             raise InputError("This plan is out of place, so it needs a target.")
-        second = self._operand(target, target_shape, "output")
-        if (
-            first.pointer < second.pointer + second.nbytes
-            and second.pointer < first.pointer + first.nbytes
-        ):
+        second = self._pointer(target, self._output)
+        if first < second + self._output.nbytes and second < first + self._input.nbytes:
             raise InputError("The input and the output overlap. Use two arrays, or plan in place.")
-        return first.pointer, second.pointer
+        return first, second
 
-    def _operand(self, array: Any, buffer_shape: BufferShape, role: str) -> _Operand:
+    def _pointer(self, array: Any, side: PlanSide) -> int:
+        role = side.role
         if isinstance(array, Buffer):
             if array._calls is not self._calls:
                 raise InputError(f"The {role} Buffer is on another device than the plan.")
-            pointer = array.pointer
+            pointer, is_whole = array.pointer, True
         elif (
             self._is_local
             and hasattr(array, "__cuda_array_interface__")
             and hasattr(array, "flags")
         ):
-            if not array.flags.c_contiguous:
-                raise InputError(f"The {role} is not C-contiguous. Use cupy.ascontiguousarray.")
             if array.device.id != self._calls.info.index:
                 raise InputError(f"The {role} is on GPU {array.device.id}, and the plan is not.")
-            pointer = array.data.ptr
+            pointer, is_whole = array.data.ptr, array.flags.c_contiguous
         else:
             wanted = "a CuPy array or a Buffer" if self._is_local else "a Buffer"
             raise InputError(f"The {role} must be {wanted}, not {type(array).__name__}.")
-        self._check_shape(array, buffer_shape, role)
-        if pointer % (2 * REAL_BYTES[buffer_shape.precision]):
+        if is_whole:
+            side.check_whole(array)
+        else:
+            side.check_view(array)
+        if pointer % (2 * REAL_BYTES[self.transform.precision]):
             raise InputError(f"The {role} is not aligned to a complex value. Pass a copy of it.")
-        return _Operand(pointer, array.nbytes)
-
-    def _check_shape(self, array: Any, buffer_shape: BufferShape, role: str) -> None:
-        as_pairs = (
-            buffer_shape.is_complex and buffer_shape.precision == "half"
-        )  # there is no complex32
-        letter = "c" if buffer_shape.is_complex and not as_pairs else "f"
-        dtype = np.dtype(f"{letter}{buffer_shape.element_bytes // (2 if as_pairs else 1)}")
-        if array.dtype != dtype:
-            raise InputError(f"The {role} of {self.transform} is {dtype}, not {array.dtype}.")
-        padding = (
-            ""
-            if buffer_shape.embedding == buffer_shape.shape
-            else " In place, each real line is padded."
-        )
-        row = (*buffer_shape.embedding, 2) if as_pairs else buffer_shape.embedding
-        wanted = (buffer_shape.batch, *row) if buffer_shape.batch > 1 else row
-        # A flat array has no shape to get wrong; any other must end in the plan's own axes.
-        shape = tuple(array.shape)
-        if math.prod(shape) != math.prod(wanted) or (len(shape) > 1 and shape[-len(row) :] != row):
-            raise InputError(f"The {role} must have shape {wanted}, not {shape}.{padding}")
+        return pointer
