@@ -19,17 +19,15 @@ _CROWD_LENGTHS = (math.log2(64), math.log2(100_000))
 
 
 def draw_plans(seed: int, count: int) -> list[Transform]:
-    return list(islice(_distinct(_plan, random.Random(f"plans {seed}")), count))
+    return list(islice(distinct(_plan, random.Random(f"plans {seed}")), count))
 
 
 def draw_small_plans(seed: int, count: int) -> list[Transform]:
     """Plans of the sort that programs hold by the hundred: mostly short, 1-D, single C2C."""
-    return list(islice(_distinct(_small_plan, random.Random(f"small plans {seed}")), count))
+    return list(islice(distinct(_small_plan, random.Random(f"small plans {seed}")), count))
 
 
-def _distinct(
-    draw: Callable[[random.Random], Transform], rng: random.Random
-) -> Iterator[Transform]:
+def distinct(draw: Callable[[random.Random], Transform], rng: random.Random) -> Iterator[Transform]:
     seen = set()
     while True:
         if (transform := draw(rng)) not in seen:
@@ -42,7 +40,7 @@ def _plan(rng: random.Random) -> Transform:
         rank = rng.choices((1, 2, 3), (51, 34, 15))[0]
         precision = rng.choices(("half", "single", "double"), (5, 55, 40))[0]
         powers = (_EXTREME_EDGES if rng.random() < 0.12 else _USUAL_EDGES)[rank]
-        edges = [_edge(rng, powers, precision == "half") for _ in range(rank)]
+        edges = [draw_edge(rng, powers, precision == "half") for _ in range(rank)]
         shape = (edges[0],) * rank if rng.random() < 0.5 else tuple(edges)
         size = math.log2(math.prod(shape))
         room = (_USUAL_POINTS if rng.random() < 0.95 else _MOST_POINTS) - size
@@ -58,11 +56,11 @@ def _small_plan(rng: random.Random) -> Transform:
     kind = rng.choices(("c2c", "r2c", "c2r"), (80, 12, 8))[0]
     precision = rng.choices(("single", "double"), (85, 15))[0]
     if rng.random() < 0.1:
-        return Transform((_edge(rng, (4, 11)), _edge(rng, (4, 11))), 1, kind, precision)
-    return Transform((_edge(rng, _CROWD_LENGTHS),), 1, kind, precision)
+        return Transform((draw_edge(rng, (4, 11)), draw_edge(rng, (4, 11))), 1, kind, precision)
+    return Transform((draw_edge(rng, _CROWD_LENGTHS),), 1, kind, precision)
 
 
-def _edge(rng: random.Random, powers: tuple[float, float], power_of_two: bool = False) -> int:
+def draw_edge(rng: random.Random, powers: tuple[float, float], power_of_two: bool = False) -> int:
     """A power of two, a smooth length, a prime or any length: cuFFT treats each differently."""
     power, sort = rng.uniform(*powers), rng.random()
     near = int(2**power)
