@@ -24,6 +24,9 @@ FAULTS = {
     "padding": "values are wrong",
     "c2r": "Result 2",
     "stale": {"use_after_destroy"},
+    "columns": "runs of 120 neighbouring values",
+    "embedding": "With a NULL embedding it ignores the strides",
+    "order": "slowest axis first",
 }
 each_exercise = pytest.mark.parametrize("name", TASKS)
 
@@ -115,6 +118,8 @@ def varied(name, old, new):
         ("rows", "list(np.flatnonzero(", "set(np.flatnonzero("),
         ("cache", "cache[n] = cache.pop(n)", "pass"),
         ("batch", "    part = ", "    assert gpu.plan(n, 'CUFFT_C2C', batch)[0] != 0\n    part = "),
+        ("embedding", "[pitch]", "[0]"),
+        ("order", "[height, pitch]", "[0, pitch]"),
     ],
 )
 def test_other_right_answers_pass(name, old, new):
@@ -137,3 +142,55 @@ def test_a_copy_that_fails_is_named():
 def test_a_cache_emptied_only_at_the_end_still_grows():
     result = varied("cache", "len(cache) == 4", "False")
     assert [finding.kind for finding in result.scope.findings] == ["cache_growth"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "reason"),
+    [
+        ("columns", "= width, 1", "= 1, width", "The outputs overlap: with odist 48 and ostride 1"),
+        ("columns", "= width, 1", "= 8 * width, 8", "values are wrong"),
+        ("columns", "= width, 1", "= 48, 1", "height 60, width 100"),
+        ("columns", "n = [height]", "height, width = 120, 48; n = [120]", "height 60, width 100"),
+        ("columns", 'n, stride, distance, "C2C"', 'n, 1, height, "C2C"', "Give the output the"),
+        ("columns", "n, n, stride", "n, None, stride", "A NULL embedding gives this"),
+        ("columns", "gpu.FORWARD", "gpu.INVERSE", "values are wrong"),
+        ("columns", "gpu.destroy(plan)", "gpu.destroy(plan); gpu.free(data)", "frees the buffer"),
+        ("embedding", "[width]", "[pitch]", "the padding too"),
+        ("embedding", "1, pitch", "1, 64", "pitch 128"),
+        ("order", "[height, pitch]", "[height, width]", "the last number of the embedding"),
+        ("order", "[height, pitch]", "[pitch, height]", "values are wrong"),
+        ("order", "= [height, width]", "= [width, height]", "is smaller than the size"),
+    ],
+)
+def test_a_wrong_layout_fails_and_is_told_why(name, old, new, reason):
+    result = varied(name, old, new)
+    assert (result.passed, result.scope.findings) == (False, ())
+    assert reason in result.problems[0]
+
+
+def test_transposing_on_the_host_is_not_a_column_transform():
+    def by_way_of_the_host(gpu, data, height, width):
+        gpu.upload(data, gpu.download(data, height * width)[1].reshape(height, width).T)
+        _, plan = gpu.plan(height, "C2C", width)
+        gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+        gpu.destroy(plan)
+        gpu.upload(data, gpu.download(data, height * width)[1].reshape(width, height).T)
+
+    (problem,) = fftscope.exercise("columns", backend="emulated").check(by_way_of_the_host).problems
+    assert "uploads data from the host" in problem
+
+
+def test_one_column_at_a_time_passes_and_so_does_looking_at_the_data():
+    def one_by_one(gpu, data, height, width):
+        gpu.download(data, 4)
+        _, plan = gpu.plan(fftscope.Transform(height, istride=width, ostride=width))
+        for start in range(data, data + 8 * width, 8):
+            gpu.exec_c2c(plan, start, start, gpu.FORWARD)
+        gpu.destroy(plan)
+
+    assert fftscope.exercise("columns", backend="emulated").check(one_by_one).problems == ()
+
+
+def test_the_checks_own_buffer_is_never_the_learners_leak():
+    result = fftscope.exercise("order", backend="emulated").check(lambda *_: 1 / 0)
+    assert ("ZeroDivisionError" in result.problems[0], result.scope.findings) == (True, ())

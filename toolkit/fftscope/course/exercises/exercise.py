@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from fftscope.core.errors import InputError
 from fftscope.core.provenance import Source
 from fftscope.core.records import Record
 from fftscope.core.transform import choose
-from fftscope.course.calls import corrupt_row
+from fftscope.course.calls import RecordedCalls, corrupt_row
 from fftscope.course.exercises.judge import answer_problem, behaviour_problems
+from fftscope.course.exercises.resident import resident_problem
 from fftscope.course.exercises.tasks import TASKS, ExerciseInput
 from fftscope.course.scope import ScopeResult, ledger_of, scope_on
 from fftscope.jobs.choice import BACKENDS, DeviceChoice, choose_device
@@ -72,7 +74,7 @@ class Exercise:
     def solution(self) -> SourceCode:
         """A worked solution, ready to paste: its annotations name types that a cell lacks."""
         function = self._task.solution
-        _, body = inspect.getsource(function).split(" -> Any:\n", 1)
+        _, body = re.split(r" -> \w+:\n", inspect.getsource(function), maxsplit=1)
         parameters = ", ".join(inspect.signature(function).parameters)
         return SourceCode(f"def {function.__name__}({parameters}):\n{body}")
 
@@ -82,8 +84,7 @@ class Exercise:
         with scope_on(choice, case.warm) as gpu:
             notes = [corrupt_row(gpu, *case.faulty_row)] if case.faulty_row else []
             try:
-                # A copy, so that changing an input cannot change the answer expected.
-                problem = answer_problem(answer(gpu, *copy.deepcopy(case.arguments)), case.expected)
+                problem = _run(gpu, answer, case)
             except Exception as error:
                 problem = _describe(error)
         report = gpu.report()
@@ -95,6 +96,13 @@ class Exercise:
         return CheckResult(
             self.name, not problems, report.source, problems, hint, report, (*notes, *report.notes)
         )
+
+
+def _run(gpu: RecordedCalls, answer: Callable[..., Any], case: ExerciseInput) -> str | None:
+    if case.resident is not None:
+        return resident_problem(gpu, answer, case, case.resident)
+    # A copy, so that changing an input cannot change the answer expected.
+    return answer_problem(answer(gpu, *copy.deepcopy(case.arguments)), case.expected)
 
 
 def _describe(error: Exception) -> str:

@@ -185,3 +185,26 @@ def two_spectra(gpu: RecordedCalls, long: Array, short: Array) -> Any:
     gpu.destroy(short_plan)
     gpu.free(data)
     return results
+
+
+def transform_columns(gpu: RecordedCalls, data: int, height: int, width: int) -> None:
+    n = [height]
+    stride, distance = width, 1  # down a column, and across to the next one
+    status, plan = gpu.plan_many(1, n, n, stride, distance, n, stride, distance, "C2C", width)
+    gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+    gpu.destroy(plan)
+
+
+def transform_rows(gpu: RecordedCalls, data: int, height: int, width: int, pitch: int) -> None:
+    embed = [pitch]  # with None, cuFFT would ignore the distances
+    status, plan = gpu.plan_many(1, [width], embed, 1, pitch, embed, 1, pitch, "C2C", height)
+    gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+    gpu.destroy(plan)
+
+
+def transform_image(gpu: RecordedCalls, data: int, width: int, height: int, pitch: int) -> None:
+    n, embed = [height, width], [height, pitch]  # the slowest axis first, in both
+    size = height * pitch
+    status, plan = gpu.plan_many(2, n, embed, 1, size, embed, 1, size, "C2C", 1)
+    gpu.exec_c2c(plan, data, data, gpu.FORWARD)
+    gpu.destroy(plan)

@@ -1,6 +1,6 @@
 """Each exercise: its inputs, its right answer, its budget and its hint."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +21,15 @@ class ExerciseInput:
     points: int  # the least that the device must transform to get there
     warm: tuple[Transform, ...] = ()
     faulty_row: tuple[int, int] | None = None  # the row to corrupt, and its length
+    # If given, it is on the device before the call, and the result must be left in its place.
+    resident: Samples | None = None
+    label: str = ""  # which of an exercise's sizes this is
+    known_mistakes: tuple[tuple[Any, str], ...] = ()  # wrong results, and what each one shows
 
 
 @dataclass(frozen=True)
 class ExerciseTask:
-    cases: Callable[[Generator], list[ExerciseInput]]
+    cases: Callable[[Generator], Iterable[ExerciseInput]]
     solution: Callable[..., Any]
     hint: str
     budget: int = 64 * MIB
@@ -121,6 +125,90 @@ def _stale(random: Generator) -> list[ExerciseInput]:
     ]
 
 
+def _as_dense(buffer: Samples, shape: tuple[int, int], axes: tuple[int, ...]) -> Samples:
+    """What a contiguous plan of `shape` makes of the buffer, whatever the buffer holds."""
+    result = buffer.copy()
+    start = result.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
+    start[...] = np.fft.fftn(start, axes=axes)
+    return result
+
+
+def _within_pitch(buffer: Samples, width: int, axes: tuple[int, ...]) -> Samples:
+    result = buffer.copy()
+    result[:, :width] = np.fft.fftn(buffer[:, :width], axes=axes)
+    return result
+
+
+# Height, width and pitch. There are two, so that no size can be written into an answer. The tall
+# one comes first, because on it a swapped stride and distance stay inside the buffer.
+_MATRICES = ((120, 48, 64), (60, 100, 128))
+
+
+def _columns(random: Generator) -> Iterator[ExerciseInput]:
+    for height, width, _ in _MATRICES:
+        matrix = _noise(random, height, width)
+        runs = (
+            f"It transformed runs of {height} neighbouring values, which lie along the rows. The "
+            "values of a column are a whole row apart. A NULL embedding gives this result too, "
+            "whatever the strides."
+        )
+        yield ExerciseInput(
+            (height, width),
+            np.fft.fft(matrix, axis=0),
+            matrix.size,
+            resident=matrix,
+            label=f"height {height}, width {width}",
+            known_mistakes=(
+                (_as_dense(matrix, (width, height), (1,)), runs),
+                (np.fft.fft(matrix), "It transformed the rows, and not the columns."),
+            ),
+        )
+
+
+def _embedding(random: Generator) -> Iterator[ExerciseInput]:
+    for height, width, pitch in _MATRICES:
+        pitched = _noise(random, height, pitch)
+        ignored = (
+            f"Only row 0 is right. cuFFT took the rows to be {width} apart, and not {pitch}. With "
+            "a NULL embedding it ignores the strides and distances, and reports nothing."
+        )
+        yield ExerciseInput(
+            (height, width, pitch),
+            _within_pitch(pitched, width, (1,)),
+            height * width,
+            resident=pitched,
+            label=f"height {height}, width {width}, pitch {pitch}",
+            known_mistakes=(
+                (_as_dense(pitched, (height, width), (1,)), ignored),
+                (np.fft.fft(pitched), "It transformed the padding too. The length is the width."),
+            ),
+        )
+
+
+def _order(random: Generator) -> Iterator[ExerciseInput]:
+    for height, width, pitch in _MATRICES:
+        pitched = _noise(random, height, pitch)
+        swapped = (
+            f"It transformed {width} rows of {height} values, and the image has {height} rows of "
+            f"{width}. cuFFT takes the slowest axis first, as a C array does."
+        )
+        unpitched = (
+            f"The axes are in order, but cuFFT took the rows to be {width} apart, and not {pitch}. "
+            "That step is the last number of the embedding."
+        )
+        yield ExerciseInput(
+            (width, height, pitch),
+            _within_pitch(pitched, width, (0, 1)),
+            height * width,
+            resident=pitched,
+            label=f"width {width}, height {height}, pitch {pitch}",
+            known_mistakes=(
+                (_as_dense(pitched, (width, height), (0, 1)), swapped),
+                (_as_dense(pitched, (height, width), (0, 1)), unpitched),
+            ),
+        )
+
+
 TASKS = {
     "lifecycle": ExerciseTask(
         _lifecycle,
@@ -180,5 +268,23 @@ TASKS = {
         _stale,
         solutions.two_spectra,
         "Print both handles. Keep each plan until after its last use.",
+    ),
+    "columns": ExerciseTask(
+        _columns,
+        solutions.transform_columns,
+        "The stride is the step from one value of a column to the next. The distance is the step "
+        "from the top of one column to the top of the next. In place, both sides need them.",
+    ),
+    "embedding": ExerciseTask(
+        _embedding,
+        solutions.transform_rows,
+        "Give both embeddings as lists. In one dimension no address depends on the number, so "
+        "[pitch] will do.",
+    ),
+    "order": ExerciseTask(
+        _order,
+        solutions.transform_image,
+        "Write n as NumPy would give the image's shape, and each embedding as it would give the "
+        "shape of the whole buffer, padding included.",
     ),
 }
