@@ -14,13 +14,16 @@ from fftscope.devices.signal import Signal
 
 _THREADS, _MAX_BLOCKS = 256, 2048
 _STALL_CYCLES = 2_000_000  # about a millisecond
+_AXES = ("extent", "length", "step", "tone_rate")
+_NUMBERS = ("batch", "distance", "row_tone_rate", "real_bytes")
+_FLAGS = ("is_dense", "is_complex", "is_spectrum", "is_real", "equal_rows", "is_windows")
 _SIGNAL = np.dtype(
     [
-        ("extent", "i8", 3),
-        ("length", "i8", 3),
-        ("fields", "i8", 8),
+        *((name, "i8", MAX_RANK) for name in _AXES),
+        *((name, "i8") for name in _NUMBERS + _FLAGS),
         ("seed", "u8"),
-        ("gains", "f8", 2),
+        ("wave_gain", "f8"),
+        ("spike_gain", "f8"),
     ]
 )
 
@@ -29,16 +32,30 @@ def _describe(buffer_shape: BufferShape, signal: Signal | None = None) -> Any:
     """The `Signal` struct. Kernels that only address memory need no more than the layout."""
     signal = signal or Signal(buffer_shape, buffer_shape.shape, False, False, 0.0, 0.0, 0, False)
     absent = (1,) * (MAX_RANK - len(buffer_shape.shape))
-    sizes = (
-        buffer_shape.batch,
-        buffer_shape.shape[-1],
-        buffer_shape.embedding[-1],
-        REAL_BYTES[buffer_shape.precision],
-    )
-    flags = buffer_shape.is_complex, signal.is_spectrum, signal.is_real, signal.equal_rows
-    gains = (signal.wave_gain, signal.spike_gain)
-    values = (buffer_shape.shape + absent, signal.shape + absent, sizes + flags, signal.seed, gains)
-    return np.array([values], _SIGNAL)
+    distance, *steps = buffer_shape.steps
+    row_rate, *rates = signal.tone_rates or (0,) * len(buffer_shape.steps)
+    described = np.zeros(1, _SIGNAL)
+    for name, value in {
+        "extent": buffer_shape.shape + absent,
+        "length": signal.shape + absent,
+        "step": (*steps, *absent),
+        "tone_rate": (*rates, *absent),
+        "batch": buffer_shape.batch,
+        "distance": distance,
+        "row_tone_rate": row_rate,
+        "real_bytes": REAL_BYTES[buffer_shape.precision],
+        "is_dense": buffer_shape.is_dense,
+        "is_complex": buffer_shape.is_complex,
+        "is_spectrum": signal.is_spectrum,
+        "is_real": signal.is_real,
+        "equal_rows": signal.equal_rows,
+        "is_windows": bool(signal.tone_rates),
+        "seed": signal.seed,
+        "wave_gain": signal.wave_gain,
+        "spike_gain": signal.spike_gain,
+    }.items():
+        described[name] = value
+    return described
 
 
 def _blocks(buffer_shape: BufferShape) -> int:
@@ -54,7 +71,14 @@ class CudaKernels:
         source = files(__package__).joinpath("kernels.cu").read_text(encoding="utf-8")
         self._module = cupy.RawModule(code=source)
         # Fetching each function loads it now, before any memory is counted.
-        names = ("fill", "compare", "multiply_conjugate", "stall")
+        names = (
+            "fill",
+            "compare",
+            "poison_elements",
+            "count_written",
+            "multiply_conjugate",
+            "stall",
+        )
         self._functions = {name: self._module.get_function(name) for name in names}
         self._partials = self._module.get_global("partials")
 
@@ -64,6 +88,15 @@ class CudaKernels:
 
     def poison(self, pointer: int, nbytes: int) -> str:
         return self._status_of(lambda: self._runtime.memset(pointer, 0xFF, nbytes))
+
+    def poison_elements(self, pointer: int, buffer_shape: BufferShape) -> str:
+        arguments = np.uint64(pointer), _describe(buffer_shape)
+        return self._run("poison_elements", buffer_shape, *arguments)
+
+    def count_written(self, pointer: int, buffer_shape: BufferShape) -> tuple[str, int]:
+        arguments = np.uint64(pointer), _describe(buffer_shape)
+        status, partials = self._reduce("count_written", buffer_shape, *arguments)
+        return status, int(partials[:, 0].sum()) if status == CUDA_SUCCESS else 0
 
     def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]:
         return self._compare(pointer, signal.buffer_shape, signal)
@@ -94,15 +127,20 @@ class CudaKernels:
 
         return self._status_of(launch)
 
+    def _reduce(self, name: str, buffer_shape: BufferShape, *arguments: object) -> tuple[str, Any]:
+        """Run a kernel that leaves three figures for each block."""
+        partials = np.full((_blocks(buffer_shape), 3), np.nan)
+        status = self._run(name, buffer_shape, *arguments)
+        if status == CUDA_SUCCESS:
+            copy = self._partials.copy_to_host
+            status = self._status_of(lambda: copy(partials.ctypes.data, partials.nbytes))
+        return status, partials
+
     def _compare(
         self, pointer: int, buffer_shape: BufferShape, signal: Signal | None
     ) -> tuple[str, Difference]:
         arguments = np.uint64(pointer), _describe(buffer_shape, signal), np.int64(signal is None)
-        partials = np.full((_blocks(buffer_shape), 3), np.nan)
-        status = self._run("compare", buffer_shape, *arguments)
-        if status == CUDA_SUCCESS:
-            copy = self._partials.copy_to_host
-            status = self._status_of(lambda: copy(partials.ctypes.data, partials.nbytes))
+        status, partials = self._reduce("compare", buffer_shape, *arguments)
         error, energy = partials[:, :2].sum(axis=0).tolist()
         worst = math.inf if math.isnan(error) else math.sqrt(partials[:, 2].max())
         return status, Difference(error, energy, worst)

@@ -14,6 +14,7 @@ from fftscope.devices.protocol import Difference
 from fftscope.devices.signal import Signal, evaluate
 
 BLOCK_POINTS = 2**16
+_POISON = -1  # all ones, as an integer of any width
 
 
 def _blocks(buffer_shape: BufferShape) -> Iterator[tuple[range, range]]:
@@ -46,6 +47,15 @@ class HostKernels:
         self._bytes_at(pointer)[:nbytes] = 0xFF
         return CUDA_SUCCESS
 
+    def poison_elements(self, pointer: int, buffer_shape: BufferShape) -> str:
+        self._bits(pointer, buffer_shape)[...] = _POISON
+        return CUDA_SUCCESS
+
+    def count_written(self, pointer: int, buffer_shape: BufferShape) -> tuple[str, int]:
+        bits = self._bits(pointer, buffer_shape)
+        parts = (_part(bits, *block) for block in _blocks(buffer_shape))
+        return CUDA_SUCCESS, sum(int((part != _POISON).any(axis=-1).sum()) for part in parts)
+
     def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]:
         return self._reduce(
             pointer, signal.buffer_shape, lambda rows, slab: evaluate(signal, rows, slab)
@@ -68,6 +78,10 @@ class HostKernels:
 
     def _cells(self, pointer: int, buffer_shape: BufferShape) -> NDArray[Any]:
         return arrange(self._bytes_at(pointer), buffer_shape)
+
+    def _bits(self, pointer: int, buffer_shape: BufferShape) -> NDArray[Any]:
+        cells = self._cells(pointer, buffer_shape)
+        return cells.view(f"i{cells.itemsize}")
 
     def _reduce(
         self,

@@ -43,6 +43,12 @@ class ElementwiseOps(Protocol):
     def poison(self, pointer: int, nbytes: int) -> str:
         """Set every value to NaN, so that an output left unwritten cannot pass."""
 
+    def poison_elements(self, pointer: int, buffer_shape: BufferShape) -> str:
+        """The same for the elements that it addresses, and not for its gaps."""
+
+    def count_written(self, pointer: int, buffer_shape: BufferShape) -> tuple[str, int]:
+        """How many of its elements no longer hold the poison, bit for bit."""
+
     def compare(self, pointer: int, signal: Signal) -> tuple[str, Difference]: ...
 
     def compare_rows(self, pointer: int, buffer_shape: BufferShape) -> tuple[str, Difference]:

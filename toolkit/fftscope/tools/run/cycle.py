@@ -1,7 +1,7 @@
 """One cycle on a device: allocate, fill, plan, execute, check, destroy, free."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ from fftscope.core.amounts import format_bytes
 from fftscope.core.events import Event, Execute, SetWorkArea, Step
 from fftscope.core.provenance import Provenance
 from fftscope.core.status import CUDA_SUCCESS, SUCCESS, succeeded
+from fftscope.core.text import counted
 from fftscope.core.transform import Transform, as_planned
 from fftscope.devices.baseline import Stopwatch
 from fftscope.devices.budget import Budget, choose_budget
@@ -23,6 +24,7 @@ from fftscope.jobs.choice import DeviceChoice
 from fftscope.jobs.job import Job
 from fftscope.model.footprint import Footprint
 from fftscope.tools.run.diagnosis import diagnose, failure_of
+from fftscope.tools.run.gaps import buffer_roles, find_written_gaps, may_have_gaps
 from fftscope.tools.run.result import RunResult
 from fftscope.tools.run.tolerance import relative_error, tolerance_for, worst_error
 
@@ -101,12 +103,13 @@ class _Cycle:
         self._recorder, self._job, self._result, self._footprint = recorder, job, result, footprint
         self._device, self._transform = recorder.device, result.transform
         self._skipped = self._device.why_not_computed(self._transform)
+        self._has_gaps = may_have_gaps(self._transform)
         self._source = self._target = self._handle = 0
 
     def run(self) -> RunResult:
         self._add_notes()
         with suppress(_StepFailedError):
-            roles = ("data",) if self._transform.inplace else ("input", "output")
+            roles = buffer_roles(self._transform)
             for role, nbytes in zip(roles, self._transform.buffer_bytes, strict=True):
                 self._step("allocate", partial(self._allocate, nbytes, role))
             self._step("fill", self._first_fill)
@@ -159,9 +162,11 @@ class _Cycle:
 
     def _fill(self, equal_rows: bool) -> str:
         kernels = self._device.kernels
-        if not self._transform.inplace:
-            answer = kernels.poison(self._target, self._transform.buffer_bytes[-1])
-            if not succeeded(answer):
+        buffers = list(
+            zip((self._source, self._target), self._transform.buffer_bytes, strict=False)
+        )
+        for pointer, nbytes in buffers if self._has_gaps else buffers[1:]:
+            if not succeeded(answer := kernels.poison(pointer, nbytes)):
                 return answer
         source, _ = signal_pair(self._transform, self._result.seed, equal_rows)
         return kernels.fill(self._source, source)
@@ -197,13 +202,36 @@ class _Cycle:
         if self._skipped:
             note = f"The output was not computed, only its memory: {self._skipped}."
             self._update(notes=(*self._result.notes, note))
-        answer, problem = (CUDA_SUCCESS, None) if self._skipped else self._check_values()
-        if succeeded(answer) and not self._skipped and self._transform.batch > 1:
-            answer, rows_problem = self._check_rows()
-            problem = " ".join(filter(None, (problem, rows_problem)))
+        answer, problems = CUDA_SUCCESS, []
+        for check in self._checks():
+            answer, found = check()
+            problems.append(found)
+            if not succeeded(answer):
+                break
+        problem = " ".join(filter(None, problems))
         if problem:
             self._update(failure=failure_of("wrong_output", "check", None, problem))
         return self._recorder.other_call("check", None if problem else answer, stopwatch.seconds)
+
+    def _checks(self) -> Iterator[Callable[[], tuple[str, str | None]]]:
+        if self._skipped:
+            return
+        yield self._check_values
+        if self._has_gaps:
+            yield self._check_gaps
+        if self._transform.batch > 1 and not self._transform.buffer_shapes[0].overlaps:
+            yield self._check_rows
+
+    def _check_gaps(self) -> tuple[str, str | None]:
+        found = find_written_gaps(self._device.kernels, self._transform, self._source, self._target)
+        if not succeeded(found.status):
+            return found.status, None
+        self._update(gaps_untouched=not found.values)
+        problems = (
+            f"cuFFT wrote {counted(count, 'value')} into the gaps of the {role} buffer."
+            for role, count in found.values.items()
+        )
+        return found.status, " ".join(problems) or None
 
     def _check_values(self) -> tuple[str, str | None]:
         source, expected = signal_pair(self._transform, self._result.seed)

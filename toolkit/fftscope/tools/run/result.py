@@ -54,6 +54,7 @@ class RunResult(Record):
     failure: Failure | None = None
     notes: tuple[str, ...] = ()
     spilled_bytes: int | None = None
+    gaps_untouched: bool | None = None
 
 
 class MemorySplit(NamedTuple):
