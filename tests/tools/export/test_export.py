@@ -14,6 +14,7 @@ CASES = [
     (Transform(1001, 4, "c2r"), "1GiB", True),
     (Transform((64, 32), 2, "c2r", "half", False), None, True),
     (Transform((4, 32768), 2, "r2c", "half"), None, True),
+    (Transform((12, 10), 5, "r2c", inplace=False, istride=5, idist=1, onembed=(12, 8)), None, True),
     (Transform((7001, 7001)), "1GiB", False),
 ]
 each_case = pytest.mark.parametrize(("transform", "budget", "works"), CASES, ids=str)

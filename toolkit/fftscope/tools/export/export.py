@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fftscope.core.amounts import format_bytes, parse_amount
 from fftscope.core.array_layout import AxesLike
-from fftscope.core.transform import ShapeLike, TransformLike, as_transform, choose
+from fftscope.core.transform import ShapeLike, TransformLike, as_planned, as_transform, choose
 
 LANGUAGES = {"c": "reproducer.c.jinja", "cupy": "reproducer.py.jinja"}
 _BITS = {"half": 16, "single": 32, "double": 64}
@@ -58,6 +58,10 @@ def export(
     source, target = checked.buffer_shapes
     return templates.get_template(LANGUAGES[choose(to, tuple(LANGUAGES), "language")]).render(
         transform=checked,
+        has_layout=as_planned(checked).layout is not None,
+        buffer_bytes=checked.buffer_bytes,
+        last_row_byte=(source.batch - 1) * source.distance * source.element_bytes,
+        last_byte=target.nbytes - target.element_bytes,
         title=str(checked).replace("×", "x"),
         source=source,
         target=target,
