@@ -3,14 +3,19 @@
 import fftscope
 from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import Flag, Shape, shape_text
+from fftscope.cli.stages import parse_stage
 
 
 @command(
     fftscope.fit,
     via=Flag("Count this framework's copies too.", "cufft|cupy|torch"),
     plans=Flag("Like plans alive at once.", "N"),
+    then=Flag(
+        'A later stage of a pipeline, as "SHAPE FLAGS". Repeat it for each.', "STAGE", list[str]
+    ),
     confirm=Flag("Run the remedies on the GPU."),
 )
 def fit(call: Invocation, shape: Shape) -> object:
     """Say whether a transform fits, why, and what to change."""
-    return call(shape_text(shape))
+    stages = [parse_stage(text) for text in call.keywords.pop("then") or ()]
+    return call(shape_text(shape), then=stages)

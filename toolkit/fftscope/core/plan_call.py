@@ -1,4 +1,4 @@
-"""A transform spelt out: as the C call that plans it, and as fftscope's own flags."""
+"""A transform spelt out: as the C call that plans it, and its layout as fftscope's flags."""
 
 from fftscope.core.layout import REAL_BYTES, BufferShape, Layout
 from fftscope.core.transform import Transform, as_planned, type_name
@@ -41,19 +41,6 @@ def data_type(side: BufferShape) -> str:
 
 def _largest_number(side: BufferShape) -> int:
     return max(side.extent, side.elements, side.stride, side.distance, *side.embedding)
-
-
-def command_arguments(transform: Transform) -> str:
-    """What `fftscope fit` and `run` take for it."""
-    words = [_typed(transform.shape)]
-    for name, default in (("batch", 1), ("kind", "c2c"), ("precision", "single")):
-        if (value := getattr(transform, name)) != default:
-            words.append(f"--{name} {value}")
-    if not transform.inplace:
-        words.append("--out-of-place")
-    if transform.layout:
-        words.append(layout_arguments(transform.layout))
-    return " ".join(words)
 
 
 def layout_arguments(layout: Layout) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.callsite import CallSite
+from fftscope.core.plan_call import layout_arguments
 from fftscope.core.status import INVALID_SIZE, NOT_SUPPORTED
 from fftscope.core.transform import Transform
 from fftscope.findings.cache_rules import FrameworkCache
@@ -134,6 +135,8 @@ class Lifetimes:
                 f" It wants {format_bytes(wanted_bytes)} (modelled) for its work area and tables, "
                 f"and {format_bytes(free_bytes)} is free, {verdict}."
             )
+        if transform and transform.layout and transform.is_strided:
+            message += f" Its layout: {layout_arguments(transform.layout)}."
         tally = self.mistake("failed_plan", site, message)
         if tally.count == 1:
             self._first_failed_size[site.where] = size

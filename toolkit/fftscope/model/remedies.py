@@ -82,9 +82,9 @@ class RemedyContext(Generic[Subject]):
 
 def _changed(subject: Subject, **changes: Any) -> Subject:
     """A layout follows in its pattern. An `InputError` says that there is no such transform."""
-    if isinstance(subject, Transform):
-        return varied(subject, **changes)
-    return replace(subject, **changes)
+    if isinstance(subject, ArrayFft):
+        return replace(subject, **changes)
+    return varied(subject, **changes)
 
 
 def rank_remedies(remedies: Iterable[Remedy]) -> tuple[Remedy, ...]:

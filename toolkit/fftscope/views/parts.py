@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from fftscope.core.amounts import format_bytes
+from fftscope.core.amounts import KIB, format_bytes
 from fftscope.core.callsite import UNKNOWN_LINE
+from fftscope.core.plan_call import plan_call
 from fftscope.core.provenance import MEASURED, MODELLED, DeviceInfo
 from fftscope.core.releases import name_cufft
 from fftscope.core.timeline import Timeline
+from fftscope.core.transform import Transform
 from fftscope.findings.finding import FailedCalls, Finding
-from fftscope.views.blocks import Block, Box, Items, Origin, Paragraph, Plot, Span, Tone
+from fftscope.views.blocks import Block, Box, Facts, Items, Origin, Paragraph, Plot, Span, Tone
 
 
 def summary_box(headline: str, tone: Tone, blocks: Iterable[Block]) -> Box:
@@ -39,6 +41,10 @@ def peak_text(peak_bytes: int, spilled_bytes: int | None) -> str:
 
 def bytes_or_dash(nbytes: int | None) -> str:
     return "–" if nbytes is None else format_bytes(nbytes)
+
+
+def exact_bytes(nbytes: int) -> str:
+    return f"{nbytes:,} bytes" + (f" ({format_bytes(nbytes, up=True)})" if nbytes >= KIB else "")
 
 
 def repeats(count: int) -> str:
@@ -74,6 +80,26 @@ def finding_boxes(findings: Iterable[Finding]) -> list[Block]:
             blocks.append(Paragraph(f"Because of this: {failed_call(call)}", "note"))
         boxes.append(Box([Span(name, "strong"), place], blocks, findings_tone([finding])))
     return boxes
+
+
+def layout_blocks(transform: Transform | None) -> list[Block]:
+    """The call that plans a layout, the bytes of its buffers, and its picture."""
+    if transform is None or transform.layout is None:
+        return []
+
+    def draw() -> object:
+        from fftscope.views.figures.layout import layout_figure
+
+        return layout_figure(transform)
+
+    names = ["Buffer"] if transform.inplace else ["Input buffer", "Output buffer"]
+    sizes = map(exact_bytes, transform.buffer_bytes)
+    return [
+        Paragraph("Layout", "heading"),
+        Paragraph(plan_call(transform), "code"),
+        Facts(list(zip(names, sizes, strict=True))),
+        Plot("Which elements each transform reads and writes", draw),
+    ]
 
 
 def timeline_plots(timeline: Timeline, budget: int | None, source: str) -> list[Block]:

@@ -8,8 +8,7 @@ from typing import ClassVar
 
 from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.array_layout import AxesLike
-from fftscope.core.errors import InputError
-from fftscope.core.layout_pattern import varied
+from fftscope.core.plan_call import plan_call
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.status import succeeded
@@ -24,13 +23,21 @@ from fftscope.model.frameworks.predict import predict_call
 from fftscope.model.model import Model
 from fftscope.model.other_answers import flip_notes
 from fftscope.model.pages import RESERVE_BYTES
+from fftscope.model.pipeline import (
+    Stage,
+    pipeline_footprint,
+    pipeline_reasons,
+    pipeline_remedies,
+    stages_of,
+)
 from fftscope.model.profile import ProfileLike
 from fftscope.model.reasons import reasons
-from fftscope.model.remedies import Remedy, RemedyContext
+from fftscope.model.remedies import Remedy
 from fftscope.model.target import VersionLike
+from fftscope.tools.fit.call_remedies import call_remedies
 from fftscope.tools.fit.confirm import confirm_remedy, make_room
 from fftscope.tools.fit.estimator import Estimator, estimate
-from fftscope.tools.fit.question import FitQuestion, as_plain_transform, pose
+from fftscope.tools.fit.question import FitQuestion, Stages, pose
 
 _CLOSE_SHARE, _CLOSE_BYTES = 0.02, 4 * MIB
 
@@ -60,6 +67,9 @@ class FitResult(Record):
     remedies: tuple[Remedy, ...]
     provenance: Provenance
     notes: tuple[str, ...] = ()
+    buffer_bytes: tuple[int, ...] | None = None
+    plan_call: str | None = None
+    stages: tuple[Stage, ...] | None = None
 
 
 def fit(
@@ -79,6 +89,7 @@ def fit(
     ostride: int | str | None = None,
     odist: int | str | None = None,
     plans: int | str = 1,
+    then: Stages | None = None,
     confirm: bool = False,
     backend: str = "auto",
     device: int | str = 0,
@@ -94,14 +105,15 @@ def fit(
     """The whole peak of `transform`, against `budget`, with remedies if it is over or close.
 
     On a GPU it asks the planner, allocating neither data nor work area. `via` may name "cupy" or
-    "torch". With `axes`, the shape is the whole array's. `plans` counts like plans alive at once.
-    `confirm` runs the remedies on the GPU. `batch`, `kind`, `precision` and `inplace` override
-    those of `transform`.
+    "torch". `plans` counts like plans alive at once. `then` lists the later stages of a pipeline,
+    which share its buffers and one work area. `confirm` runs the remedies on the GPU. `batch` to
+    `odist`, and `axes`, are `Transform`'s, and override those of `transform`.
     """
     question = pose(
         transform,
         via,
         plans,
+        then,
         axes=axes,
         batch=batch,
         kind=kind,
@@ -122,6 +134,8 @@ def fit(
         make_room(choice, result.budget_bytes, result.provenance.device)
         tried = (confirm_remedy(choice, job, r, result.budget_bytes) for r in result.remedies)
         result = replace(result, remedies=tuple(tried))
+        if result.stages:
+            notes = (*notes, "No remedy was confirmed: a pipeline is only sized, not run.")
     elif confirm:
         notes = (*notes, "No remedy was confirmed: that takes a GPU.")
     return replace(result, notes=tuple(dict.fromkeys((*notes, *result.notes))))
@@ -130,10 +144,18 @@ def fit(
 def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
     subject, budget = question.subject, estimator.budget
     estimator.job.report("planning")
-    if isinstance(subject, Transform):
+    stages = None
+    if isinstance(subject, tuple):
+        footprint, stages = (
+            pipeline_footprint(subject, estimator.price),
+            stages_of(subject, estimator.price),
+        )
+        source, copy_bytes, why = footprint.source, 0, _stage_reasons(estimator, subject)
+        planned, offers = subject, pipeline_remedies(subject, estimator.price, budget)
+    elif isinstance(subject, Transform):
         footprint = estimator.price(subject).times(question.plans)
         source, copy_bytes, why = footprint.source, 0, _reasons(estimator, subject)
-        planned: tuple[Transform, ...] = (subject,)
+        planned = (subject,)
         offers = remedies.for_transform(
             subject, estimator.price, estimator.model.footprint, budget, question.plans
         )
@@ -142,7 +164,7 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         # The framework's copies come from its rules, even where its plans were measured.
         footprint, source, copy_bytes = peak.footprint, MODELLED, peak.copy_bytes
         why = [*peak.reasons, *(line for plan in peak.plans for line in _reasons(estimator, plan))]
-        planned, offers = peak.plans, _call_remedies(estimator, subject, question.via)
+        planned, offers = peak.plans, call_remedies(estimator, subject, question.via)
     fits, close = footprint.fits(budget), is_close(footprint, budget)
     found: tuple[Remedy, ...] = ()
     if close or not fits:
@@ -170,6 +192,9 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         remedies=found,
         provenance=Provenance(estimator.device),
         notes=(*_flips(estimator, question), *_notes(estimator, planned, source, found)),
+        buffer_bytes=None if isinstance(subject, ArrayFft) else footprint.buffer_bytes,
+        plan_call=plan_call(subject) if isinstance(subject, Transform) else None,
+        stages=stages,
     )
 
 
@@ -198,6 +223,17 @@ def _reasons(estimator: Estimator, transform: Transform) -> list[str]:
     ]
 
 
+def _stage_reasons(estimator: Estimator, stages: tuple[Transform, ...]) -> list[str]:
+    """Why each stage that costs something does."""
+    why = list(pipeline_reasons(stages, estimator.price))
+    for transform in dict.fromkeys(stages):
+        own = estimator.price(transform)
+        if own.work_bytes + own.plan_bytes > _CLOSE_BYTES or not succeeded(own.status):
+            sentences = " ".join(_reasons(estimator, transform))
+            why.append(f"Stage {stages.index(transform) + 1}: {sentences}")
+    return why
+
+
 def _planning_reason(footprint: Footprint) -> Iterator[str]:
     extra = footprint.needed_bytes - RESERVE_BYTES - footprint.paged_peak_bytes
     if footprint.planning_sets_need and extra > _CLOSE_BYTES and succeeded(footprint.status):
@@ -206,7 +242,9 @@ def _planning_reason(footprint: Footprint) -> Iterator[str]:
 
 def _flips(estimator: Estimator, question: FitQuestion) -> list[str]:
     def fits(model: Model) -> bool:
-        if isinstance(question.subject, Transform):
+        if isinstance(question.subject, tuple):
+            footprint = pipeline_footprint(question.subject, model.footprint)
+        elif isinstance(question.subject, Transform):
             footprint = model.footprint(question.subject).times(question.plans)
         else:
             footprint = predict_call(question.via, question.subject, model.footprint).footprint
@@ -229,44 +267,3 @@ def _notes(
             yield f"The budget is over the {format_bytes(device.free_bytes)} free on this card."
     if MODELLED in (source, *(remedy.source for remedy in found)):
         yield from estimator.model.notes(device, is_decisive=True)
-
-
-def _call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Remedy]:
-    context = RemedyContext(
-        call,
-        call.axes,
-        lambda changed: predict_call(via, changed, estimator.price).footprint,
-        lambda changed: predict_call(via, changed, estimator.model.footprint).footprint,
-        estimator.budget,
-    )
-    for offers in (
-        remedies.split_call,
-        remedies.real_transform,
-        remedies.smooth_size,
-        remedies.lower_precision,
-    ):
-        yield from (replace(remedy, source=MODELLED) for remedy in offers(context))
-    try:
-        direct = as_plain_transform(call)
-    except InputError:  # no one plan covers these axes in place
-        pass
-    else:
-        footprint = estimator.price(direct)
-        if (
-            succeeded(footprint.status)
-            and footprint.needed_bytes < context.price(call).needed_bytes
-        ):
-            yield Remedy(
-                "in_place",
-                f"Call cuFFT directly, in place, which drops the output and {via}'s copies.",
-                changes_result=False,
-                peak_bytes=footprint.peak_bytes,
-                source=footprint.source,
-                fits=footprint.fits(estimator.budget),
-                caveat="The input is overwritten, and cuFFT does not scale an inverse.",
-                parts=(direct,),
-            )
-        if not estimator.price(varied(direct, batch=1)).fits(estimator.budget):
-            for remedy in remedies.slabs(direct, estimator.price, estimator.budget):
-                yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
-    yield from remedies.more_cards(call.input_bytes + call.output_bytes, estimator.budget)

@@ -1,5 +1,6 @@
 """What `fit` is asked about: a cuFFT transform, or a framework's call."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,16 +13,21 @@ from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS
 
 _MOST_PLANS = 1_000_000
+_MOST_STAGES = 100
+
+Stages = Transform | str | Iterable[TransformLike]
 
 
 @dataclass(frozen=True)
 class FitQuestion:
-    subject: Transform | ArrayFft
+    subject: Transform | ArrayFft | tuple[Transform, ...]  # the last is a pipeline
     via: str = "cufft"
     plans: int = 1
 
 
-def pose(transform: TransformLike, via: str, plans: int | str, **keywords: Any) -> FitQuestion:
+def pose(
+    transform: TransformLike, via: str, plans: int | str, then: Stages | None, **keywords: Any
+) -> FitQuestion:
     """`keywords` are `Transform`'s."""
     via, count = (
         choose(via, ("cufft", *PREDICTED_FRAMEWORKS), "route"),
@@ -31,9 +37,28 @@ def pose(transform: TransformLike, via: str, plans: int | str, **keywords: Any) 
         raise InputError(f"The number of plans must be from 1 to {_MOST_PLANS:,}, not {count}.")
     if count > 1 and via != "cufft":
         raise InputError(f"{via} manages its own plans, so they cannot be counted. Drop --plans.")
+    if later := _later_stages(then):
+        if via != "cufft" or count > 1:
+            raise InputError("A pipeline lists its own cuFFT plans. Drop --via and --plans.")
+        return FitQuestion((as_transform(transform, **keywords), *later))
     if via == "cufft":
         return FitQuestion(as_transform(transform, **keywords), via, count)
     return FitQuestion(_framework_call(transform, via, keywords), via)
+
+
+def _later_stages(then: Stages | None) -> list[Transform]:
+    if then is None:
+        return []
+    if isinstance(then, Transform | str):
+        return [as_transform(then)]
+    if not isinstance(then, list | tuple) or any(isinstance(each, int) for each in then):
+        # (64, 64) could be one stage or two.
+        raise InputError(
+            f"then takes a list of Transforms, one for each later stage, not {then!r}."
+        )
+    if len(then) >= _MOST_STAGES:
+        raise InputError(f"A pipeline has at most {_MOST_STAGES} stages, not {len(then) + 1}.")
+    return [as_transform(each) for each in then]
 
 
 def _framework_call(transform: TransformLike, via: str, keywords: dict[str, Any]) -> ArrayFft:

@@ -3,28 +3,45 @@
 from collections.abc import Iterator
 
 from fftscope.core.amounts import KIB, format_bytes
+from fftscope.core.plan_call import plan_call
 from fftscope.core.status import succeeded
 from fftscope.model.remedies import Remedy
 from fftscope.tools.fit.fit import FitResult
-from fftscope.views.blocks import Block, Box, Items, Notes, Paragraph, Phrase, Span, Tone
+from fftscope.views.blocks import (
+    Block,
+    Box,
+    Facts,
+    Items,
+    Notes,
+    Paragraph,
+    Phrase,
+    Span,
+    Table,
+    Tone,
+)
 from fftscope.views.kinds import ResultView
-from fftscope.views.parts import bullets, origin, summary_box
+from fftscope.views.parts import bullets, exact_bytes, layout_blocks, origin, summary_box
 
 PLANS_HINT = "Each further plan has a work area too, unless they share one. --plans N counts them."
+_BUFFERS = "AB"
 
 
 def describe(result: FitResult) -> Iterator[Block]:
     subject = f"{result.via}.fft.{result.call}" if result.call else str(result.transform)
+    if result.stages:
+        subject = f"A pipeline of {len(result.stages)} stages"
     if result.plans > 1:
         subject += f", {result.plans:,} plans"
     about = Paragraph(subject), origin(result.source, result.provenance.device), _peak(result)
     yield summary_box(_headline(result), _tone(result), about)
+    yield from _stages(result)
     yield bullets(result.reasons)
+    yield from layout_blocks(result.transform)
     if result.remedies:
         yield Paragraph("Remedies", "heading")
         yield Items([remedy_lines(remedy) for remedy in result.remedies], numbered=True)
     notes = list(result.notes)
-    if result.remedies and result.via == "cufft" and result.plans == 1 and result.work_bytes > 0:
+    if result.remedies and result.transform and result.plans == 1 and result.work_bytes > 0:
         notes.append(PLANS_HINT)
     yield Notes(list(dict.fromkeys(notes)))  # an old record has stored the hint
 
@@ -45,6 +62,28 @@ def remedy_lines(remedy: Remedy) -> list[str | Span]:
     remarks = " ".join(filter(None, (remedy.caveat, verdict, remedy.confirmation)))
     lines: list[str | Span] = [remedy.advice, Span(outcome, "strong")]
     return [*lines, Span(remarks, "quiet")] if remarks else lines
+
+
+def _stages(result: FitResult) -> Iterator[Block]:
+    if not (result.stages and result.buffer_bytes):
+        return
+    rows = [
+        [
+            str(number),
+            str(stage.transform),
+            f"{_BUFFERS[stage.input_buffer]} to {_BUFFERS[stage.output_buffer]}",
+            format_bytes(stage.work_bytes) if succeeded(stage.status) else stage.status,
+            format_bytes(stage.plan_bytes) if succeeded(stage.status) else "–",
+        ]
+        for number, stage in enumerate(result.stages, start=1)
+    ]
+    refused = [row for row, stage in enumerate(result.stages) if not succeeded(stage.status)]
+    yield Table(("#", "Stage", "Buffers", ">Work area", ">Plan tables"), rows, refused)
+    sizes = zip(_BUFFERS, result.buffer_bytes, strict=False)
+    yield Facts([(f"Buffer {name}", exact_bytes(nbytes)) for name, nbytes in sizes])
+    for number, stage in enumerate(result.stages, start=1):
+        if stage.transform.layout:
+            yield Paragraph(f"// Stage {number}\n{plan_call(stage.transform)}", "code")
 
 
 def _headline(result: FitResult) -> str:

@@ -8,7 +8,7 @@ from fftscope.tools.limit.limit import LimitResult
 from fftscope.tools.limit.quoted_limits import QuotedLimit
 from fftscope.views.blocks import Block, Facts, Notes, Paragraph, Span, Table
 from fftscope.views.kinds import ResultView
-from fftscope.views.parts import bullets, origin, summary_box
+from fftscope.views.parts import bullets, layout_blocks, origin, summary_box
 
 
 def describe(result: LimitResult) -> Iterator[Block]:
@@ -21,6 +21,7 @@ def describe(result: LimitResult) -> Iterator[Block]:
         Notes(result.notes),
     ]
     yield summary_box(headline, "good" if result.largest else "bad", blocks)
+    yield from layout_blocks(largest)
 
 
 def _facts(result: LimitResult) -> Iterator[tuple[str, str]]:

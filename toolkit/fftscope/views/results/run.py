@@ -8,7 +8,7 @@ from fftscope.tools.run.result import RunResult
 from fftscope.views import blocks
 from fftscope.views.blocks import Block, Box, Paragraph, Phrase, Span, Tone
 from fftscope.views.kinds import ResultView
-from fftscope.views.parts import bullets, bytes_or_dash, origin, peak_text
+from fftscope.views.parts import bullets, bytes_or_dash, layout_blocks, origin, peak_text
 
 _ENFORCEMENT = {
     "ballast": "held by a ballast allocation",
@@ -26,6 +26,7 @@ def describe(result: RunResult) -> Iterator[Block]:
 
     yield run_box(result)
     yield blocks.Plot("Memory through the cycle", draw, "half")
+    yield from layout_blocks(result.transform)
 
 
 def run_box(result: RunResult) -> Box:
@@ -101,6 +102,8 @@ def _facts(result: RunResult) -> Iterator[tuple[str, str]]:
     if result.rows_equal is not None:
         agreement = "agree within tolerance" if result.rows_difference else "bit-identical"
         yield "Equal rows", agreement if result.rows_equal else "differ"
+    if result.gaps_untouched is not None:
+        yield "Gaps", "untouched" if result.gaps_untouched else "overwritten"
     if result.first_plan_seconds is not None:
         yield "First plan", format_seconds(result.first_plan_seconds)
     if result.execute_seconds is not None:

@@ -1,0 +1,138 @@
+"""Unlike plans that run one after another, over shared buffers and one shared work area."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fftscope.core.amounts import format_bytes
+from fftscope.core.provenance import MEASURED, MODELLED, Source
+from fftscope.core.status import SUCCESS, succeeded
+from fftscope.core.transform import Transform
+from fftscope.model import remedies
+from fftscope.model.footprint import Footprint, FootprintOf
+from fftscope.model.pages import round_up
+from fftscope.model.remedies import Remedy
+
+
+@dataclass(frozen=True)
+class Stage:
+    """docs/records.md describes each field."""
+
+    transform: Transform
+    input_buffer: int
+    output_buffer: int
+    status: str
+    work_bytes: int
+    plan_bytes: int
+    source: Source
+
+
+def stages_of(transforms: Sequence[Transform], price: FootprintOf) -> tuple[Stage, ...]:
+    """Each reads what the one before wrote. Out of place, it writes to the other of two buffers."""
+    stages, reads = [], 0
+    for transform in transforms:
+        own, writes = price(transform), reads if transform.inplace else 1 - reads
+        stages.append(
+            Stage(transform, reads, writes, own.status, own.work_bytes, own.plan_bytes, own.source)
+        )
+        reads = writes
+    return tuple(stages)
+
+
+def pipeline_footprint(transforms: Sequence[Transform], price: FootprintOf) -> Footprint:
+    """The buffers come first, then every plan, and then the work area. Like stages share a plan."""
+    plans = [price(transform) for transform in _distinct_plans(transforms)]
+    held = most = 0
+    for plan in plans:
+        most, held = max(most, held + plan.planning_bytes), held + plan.plan_bytes
+    work_bytes = max(plan.work_bytes for plan in plans)
+    return Footprint(
+        source=MEASURED if all(plan.source == MEASURED for plan in plans) else MODELLED,
+        status=next((plan.status for plan in plans if not succeeded(plan.status)), SUCCESS),
+        buffer_bytes=_buffer_bytes(stages_of(transforms, price)),
+        work_bytes=work_bytes,
+        plan_bytes=held,
+        planning_bytes=most,
+        doubt_bytes=max(plan.work_bytes + plan.doubt_bytes for plan in plans) - work_bytes,
+    )
+
+
+def _distinct_plans(transforms: Sequence[Transform]) -> list[Transform]:
+    """One plan serves either placement, and a C2C plan either direction."""
+    keys = {
+        (t.shape, t.batch, t.kind, t.precision, t.layout, t.states_padding): t for t in transforms
+    }
+    return list(keys.values())
+
+
+def _buffer_bytes(stages: Sequence[Stage]) -> tuple[int, ...]:
+    sizes = [0, 0]
+    for stage in stages:
+        needs = stage.transform.buffer_bytes
+        for buffer, nbytes in ((stage.input_buffer, needs[0]), (stage.output_buffer, needs[-1])):
+            sizes[buffer] = max(sizes[buffer], nbytes)
+    return tuple(filter(None, sizes))
+
+
+def pipeline_reasons(transforms: Sequence[Transform], price: FootprintOf) -> Iterator[str]:
+    areas = [price(transform).work_bytes for transform in _distinct_plans(transforms)]
+    if not max(areas):
+        return
+    number = 1 + [price(transform).work_bytes for transform in transforms].index(max(areas))
+    saved = sum(areas) - max(areas)
+    alone = f" With one each, they would take {format_bytes(saved)} more." if saved else ""
+    yield (
+        f"The plans share one work area, which stage {number} sets: call "
+        f"cufftSetAutoAllocation(plan, 0) before planning, and then cufftSetWorkArea.{alone}"
+    )
+
+
+def pipeline_remedies(
+    transforms: Sequence[Transform], price: FootprintOf, budget: int
+) -> Iterator[Remedy]:
+    whole = pipeline_footprint(transforms, price)
+
+    def offer(name: str, advice: str, after: Footprint, caveat: str | None) -> Iterator[Remedy]:
+        is_better = after.needed_bytes < 0.98 * whole.needed_bytes or not succeeded(whole.status)
+        if succeeded(after.status) and is_better:
+            fits = after.fits(budget)
+            yield Remedy(name, advice, False, after.peak_bytes, after.source, fits, caveat)
+
+    def over_same_buffers(changed: Sequence[Transform]) -> Footprint:
+        return replace(pipeline_footprint(changed, price), buffer_bytes=whole.buffer_bytes)
+
+    room = budget - (whole.needed_bytes - whole.held_bytes) - whole.plan_bytes
+    split = [
+        _within(each, price, room - sum(map(round_up, whole.buffer_bytes))) for each in transforms
+    ]
+    pairs = enumerate(zip(transforms, split, strict=True), start=1)
+    parts = (f"in stage {n}, plan for {new.batch:,}" for n, (old, new) in pairs if new != old)
+    if chunks := "; ".join(parts):
+        advice = f"Split the batch, moving the pointers through the data: {chunks}."
+        yield from offer("split_batch", advice, over_same_buffers(split), None)
+
+    alone = max((over_same_buffers([each]) for each in transforms), key=lambda f: f.needed_bytes)
+    if succeeded(whole.status):
+        advice = "Keep one plan at a time, and destroy it before making the next."
+        yield from offer("one_plan_at_a_time", advice, alone, "Every pass then pays for planning.")
+    yield from remedies.more_cards(whole.data_bytes, budget)
+
+
+def _within(transform: Transform, price: FootprintOf, work_bytes: int) -> Transform:
+    """The largest even split of its batch whose work area is within `work_bytes`, if one is."""
+    batch = transform.batch
+    divisors = (
+        n
+        for low in range(1, math.isqrt(batch) + 1)
+        if batch % low == 0
+        for n in (low, batch // low)
+    )
+    whole = price(transform)
+    for chunk in sorted(set(divisors), reverse=True):
+        # A work area is about in proportion to the batch, which spares asking about every part.
+        is_promising = whole.work_bytes * chunk <= 2 * work_bytes * batch
+        if is_promising and (chunk == batch or remedies.keeps_alignment(transform, chunk)):
+            part = replace(transform, batch=chunk)
+            if succeeded(price(part).status) and round_up(price(part).work_bytes) <= work_bytes:
+                return part
+    return transform

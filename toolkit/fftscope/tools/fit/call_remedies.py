@@ -1,0 +1,56 @@
+"""The remedies for a framework's call."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fftscope.core.errors import InputError
+from fftscope.core.layout_pattern import varied
+from fftscope.core.provenance import MODELLED
+from fftscope.core.status import succeeded
+from fftscope.model import remedies
+from fftscope.model.frameworks.array_fft import ArrayFft
+from fftscope.model.frameworks.predict import predict_call
+from fftscope.model.remedies import Remedy, RemedyContext
+from fftscope.tools.fit.estimator import Estimator
+from fftscope.tools.fit.question import as_plain_transform
+
+
+def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Remedy]:
+    context = RemedyContext(
+        call,
+        call.axes,
+        lambda changed: predict_call(via, changed, estimator.price).footprint,
+        lambda changed: predict_call(via, changed, estimator.model.footprint).footprint,
+        estimator.budget,
+    )
+    for offers in (
+        remedies.split_call,
+        remedies.real_transform,
+        remedies.smooth_size,
+        remedies.lower_precision,
+    ):
+        yield from (replace(remedy, source=MODELLED) for remedy in offers(context))
+    try:
+        direct = as_plain_transform(call)
+    except InputError:  # no one plan covers these axes in place
+        pass
+    else:
+        footprint = estimator.price(direct)
+        if (
+            succeeded(footprint.status)
+            and footprint.needed_bytes < context.price(call).needed_bytes
+        ):
+            yield Remedy(
+                "in_place",
+                f"Call cuFFT directly, in place, which drops the output and {via}'s copies.",
+                changes_result=False,
+                peak_bytes=footprint.peak_bytes,
+                source=footprint.source,
+                fits=footprint.fits(estimator.budget),
+                caveat="The input is overwritten, and cuFFT does not scale an inverse.",
+                parts=(direct,),
+            )
+        if not estimator.price(varied(direct, batch=1)).fits(estimator.budget):
+            for remedy in remedies.slabs(direct, estimator.price, estimator.budget):
+                yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
+    yield from remedies.more_cards(call.input_bytes + call.output_bytes, estimator.budget)
