@@ -88,7 +88,7 @@ def _known_kernels_with_layouts() -> list[Transform]:
 PLAN_SETS = {
     "held-out": PlanSet(lambda: draw_plans(1301, 2500), is_drawn=True),
     "survey": PlanSet(lambda: draw_plans(1302, 3000), is_drawn=True),
-    "survey-kernels": PlanSet(_known_kernels),
+    "survey-kernels": PlanSet(_known_kernels, makes_plans=False),
     "survey-lengths": PlanSet(_other_lengths, makes_plans=False),
     "crowds": PlanSet(lambda: draw_small_plans(1303, 70)),
     "unseen-layouts": PlanSet(lambda: draw_layouts(1401, 2000), is_drawn=True),

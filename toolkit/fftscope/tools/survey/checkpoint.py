@@ -9,9 +9,11 @@ from fftscope.core.provenance import MODELLED
 from fftscope.model.calibration import ManyPlansMeasurement, Measurement
 from fftscope.model.profile import Profile, SkippedPlan, TrialOutcome, fitted
 from fftscope.tools.survey.draw import draw_plans, draw_small_plans
+from fftscope.tools.survey.draw_layouts import draw_layouts
 from fftscope.tools.survey.measure import SurveyTrial
 
 PLANS_PER_CROWD = 50
+PLANS_PER_LAYOUT = 5
 SAVE_EVERY_SECONDS = 2.0
 _WORTH_RETRYING = ("memory", "disturbed")
 _PASSED_OVER = {
@@ -32,6 +34,8 @@ class SurveyCheckpoint:
         self.tasks += [
             SurveyTrial("crowd", s) for s in draw_small_plans(seed, plans // PLANS_PER_CROWD)
         ]
+        layouts = (each for each in draw_layouts(seed, plans // PLANS_PER_LAYOUT) if each.layout)
+        self.tasks += [SurveyTrial("plan", each) for each in dict.fromkeys(layouts)]
 
     def remaining(self) -> list[SurveyTrial]:
         def is_open(task: SurveyTrial) -> bool:

@@ -41,7 +41,7 @@ def survey(
     A profile already there is resumed, or extended to `plans`; a new one has 2,000 plans and
     seed 0 by default. A plan that needs more than `budget`, crashes, or takes over `timeout`
     seconds is passed over. With an `executor`, `device` is the card's number where its workers
-    run. `progress` gets text such as "20 of 2,040". Setting `cancel` saves what has been
+    run. `progress` gets text such as "20 of 2,400". Setting `cancel` saves what has been
     measured and raises `CancelledError`.
     """
     count = None if plans is None else parse_count(plans, "number of plans")
