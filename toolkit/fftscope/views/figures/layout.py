@@ -1,12 +1,17 @@
 """The input and the output buffer of a transform, element by element."""
 
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PatchCollection
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Patch
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.errors import InputError
@@ -71,8 +76,10 @@ class _Place(NamedTuple):
         row, column = divmod(address, self.columns)
         return self.left + column * self.width, self.top + row * self.height
 
-    def cell(self, address: int) -> Rectangle:
-        return Rectangle(self.corner(address), self.width, self.height)
+    def cell(self, address: int, stripe: int = 0, stripes: int = 1) -> Path:
+        (x, y), height, square = self.corner(address), self.height / stripes, Path.unit_rectangle()
+        corner = x, y + stripe * height
+        return Path(np.multiply(square.vertices, (self.width, height)) + corner, square.codes)
 
 
 def layout_figure(transform: Transform) -> Figure:
@@ -191,28 +198,43 @@ def _name(use: Use) -> str:
     return f"{ascii_uppercase[use.transform]}{use.index}"
 
 
+@lru_cache(maxsize=1024)
+def _outline(name: str, is_bold: bool) -> Path:
+    """One unit high and centred. As text, the cells' names would be most of the drawing's time."""
+    font = FontProperties(weight="bold" if is_bold else "normal")
+    path = TextPath((0, 0), name, size=1, prop=font)
+    points = np.asarray(path.vertices)
+    middle = points[:, 0].max() / 2 + 0.02, 0.36
+    return Path((points - middle) * (1, -1), path.codes)
+
+
+def _fill(axes: Axes, paths: list[Path], **look: Any) -> None:
+    axes.add_collection(PathCollection(paths, **look), autolim=False)
+
+
 def _draw_cells(axes: Axes, buffer: _Buffer, place: _Place) -> None:
     grid = buffer.grid
     gaps = set(range(grid.length)) - grid.uses.keys() - grid.borrowed
-    for addresses, look in ((gaps, _GAP), (grid.borrowed, _BORROWED)):
-        axes.add_collection(PatchCollection(list(map(place.cell, addresses)), **look))
-    stripes, tints = [], []
+    _fill(axes, list(map(place.cell, gaps)), **_GAP)
+    _fill(axes, list(map(place.cell, grid.borrowed)), **_BORROWED)
+    stripes, tints, outlines = [], [], []
     longest = max(len(_name(use)) for uses in grid.uses.values() for use in uses)
-    fontsize = min(style.SMALL, 84 * place.width / longest)
+    size = min(style.SMALL / 72, 1.2 * place.width / longest)
     for address, uses in grid.uses.items():
         (x, y), shown = place.corner(address), uses[:_MOST_STRIPES]
-        names, height = list(map(_name, shown)), place.height / len(shown)
+        names = list(map(_name, shown))
         if len(uses) > len(shown):
             names[-1] = f"+{len(uses) - len(shown) + 1}"
         for row, (use, name) in enumerate(zip(shown, names, strict=True)):
-            stripes.append(Rectangle((x, y + row * height), place.width, height))
+            stripes.append(place.cell(address, row, len(shown)))
             tints.append(_TINTS[use.transform % len(_TINTS)])
-            middle = x + place.width / 2, y + (row + 0.54) * height
-            weight = "normal" if use.index else "bold"
-            _write(axes, *middle, name, ha="center", fontsize=fontsize, weight=weight)
-    axes.add_collection(PatchCollection(stripes, facecolor=tints, edgecolor="white", linewidth=0.8))
+            outline = _outline(name, is_bold=use.index == 0)
+            middle = x + place.width / 2, y + (row + 0.5) * place.height / len(shown)
+            outlines.append(Path(np.multiply(outline.vertices, size) + middle, outline.codes))
+    _fill(axes, stripes, facecolor=tints, edgecolor="white", linewidth=0.8)
+    _fill(axes, outlines, facecolor=style.INK, linewidth=0, snap=False)
     shared = [place.cell(address) for address, uses in grid.uses.items() if len(uses) > 1]
-    axes.add_collection(PatchCollection(shared, **buffer.shared_look))
+    _fill(axes, shared, **buffer.shared_look)
     if buffer.is_exact:
         for address in range(0, grid.length, grid.columns):
             x, y = place.corner(address)

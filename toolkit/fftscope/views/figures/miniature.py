@@ -119,15 +119,20 @@ def _nested_alike(side: BufferShape, dense: BufferShape, scale: _Scale) -> Buffe
     moving = [axis for axis, count in enumerate(counts) if count > 1]
     small: dict[int, int] = {}
     inner, whole = None, 1  # the transform's steps are multiples of each other
+    reach = small_reach = 0
     for axis in sorted(moving, key=lambda axis: (steps[axis], -axis)):
         if inner is None:
             step = min(steps[axis], scale.channels)
         else:
             places = _places(steps[axis] / steps[inner], counts[inner], dense.counts[inner], scale)
             step = places * small[inner]
+            if steps[axis] > reach:  # axes that overlap reach further than the last of them
+                step = max(step, small_reach + min(steps[axis] - reach, 2))
         if axis > 0:
             step = whole = math.ceil(step / whole) * whole
         small[axis], inner = step, axis
+        reach += steps[axis] * (counts[axis] - 1)
+        small_reach += step * (dense.counts[axis] - 1)
 
     # An axis of one element has no step of its own, so it takes that of the next one out.
     rank = len(side.shape)
