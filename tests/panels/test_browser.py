@@ -112,6 +112,33 @@ def test_explorer_from_choice_to_failure(browser, server, home, expect, changes)
     expect(live).not_to_have_css("filter", "none")
 
 
+def test_explorer_from_a_preset_to_a_custom_layout(browser, server, expect, changes):
+    page = open_notebook(browser, server, "01-explorer.ipynb")
+    view, picture = page.locator(".fs-layout"), page.locator("img.fs-layout-picture")
+    run, distance = page.locator("button.fs-primary"), page.locator(".fs-odist input")
+    page.get_by_role("button", name="1-D").click()
+    page.locator(".fs-axis-0 input").fill("1000")
+    expect(page.locator(".fs-axis-0 .fs-factors")).to_have_text("2³ × 5³")
+    expect(picture).to_be_hidden()
+
+    view.get_by_role("button", name="columns").click()
+    changes(picture, lambda: page.locator(".fs-batch input").fill("64"))
+    expect(view).to_contain_text("cufftPlanMany(&plan, 1, n, inembed, 64, 1, onembed, 64, 1,")
+    changes(picture, page.get_by_role("button", name="out of place").click)
+
+    changes(picture, lambda: page.locator(".fs-ostride input").fill("1"))
+    expect(view.locator("button.mod-active", has_text="custom")).to_be_visible()
+    expect(view).to_contain_text("The outputs overlap")
+    expect(run).to_be_disabled()
+    changes(picture, lambda: distance.fill("1024"))
+    expect(view).to_contain_text("524,096 bytes")
+    run.click()
+    expect(page.locator(".fs-summary")).to_contain_text("out of place, batch 64, strided")
+
+    view.get_by_role("button", name="Buffers").click()
+    expect(picture).to_be_hidden()
+
+
 def test_limits_from_verdict_to_remedy(browser, server, expect, changes):
     page = open_notebook(browser, server, "02-limits.ipynb")
     verdict = page.locator(".fs-forecast")

@@ -12,6 +12,7 @@ from fftscope.model.choose import ModelOptions
 from fftscope.model.known_cards import START_BYTES
 from fftscope.model.model import Model
 from fftscope.panels.controls import TransformControls
+from fftscope.panels.layout_view import LayoutView
 from fftscope.panels.model_fields import ModelFields
 from fftscope.panels.widgets import FIELD_LAYOUT, group, row, style_widget, styled
 from fftscope.tools.devices.devices import list_devices
@@ -155,11 +156,13 @@ class TransformChooser(DeviceChooser):
     ) -> None:
         super().__init__(backend, asked, changed)
         self.controls = TransformControls(changed)
+        self.layout_view = LayoutView(self.controls)
         groups = [
             group("Size", self.controls.shape_rows, "3 1 450px"),
             group("Type", [*self.controls.type_rows, *more], "1 1 300px"),
         ]
-        self.rows[:0] = style_widget(), widgets.HBox(groups, layout={"flex_flow": "row wrap"})
+        size_and_type = widgets.HBox(groups, layout={"flex_flow": "row wrap"})
+        self.rows[:0] = style_widget(), size_and_type, self.layout_view.box
 
 
 def _label(device: DeviceInfo) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from html import escape
 
 import ipywidgets as widgets
@@ -12,6 +13,7 @@ from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
 from fftscope.core.primes import MAX_LENGTH, format_factors
 from fftscope.core.transform import KINDS, PRECISIONS, Transform
+from fftscope.panels.layout_fields import LayoutFields
 from fftscope.panels.widgets import show, styled, toggles
 
 _TOP_OCTAVE = {1: 33, 2: 17, 3: 12}
@@ -97,6 +99,7 @@ class TransformControls:
         self.kind = toggles("Kind", [(kind.upper(), kind) for kind in KINDS], "c2c")
         self.precision = toggles("Precision", PRECISIONS, "single")
         self.inplace = toggles("Placement", [("in place", True), ("out of place", False)], True)
+        self.layout = LayoutFields(self._notify)
 
         for axis, field in enumerate(self.sizes):
             styled(field.box, f"fs-axis-{axis}")
@@ -117,10 +120,17 @@ class TransformControls:
 
     @property
     def transform(self) -> Transform:
+        asked = self.unchecked_transform
+        return replace(asked) if asked.layout else asked
+
+    @property
+    def unchecked_transform(self) -> Transform:
+        """Its size is valid, but its layout may be one that cannot work."""
         shape = [field.value for field in self._active]
-        return Transform(
+        plain = Transform(
             shape, self.batch.value, self.kind.value, self.precision.value, self.inplace.value
         )
+        return self.layout.applied_to(plain)
 
     @property
     def varied_axes(self) -> tuple[int, ...]:
@@ -131,6 +141,8 @@ class TransformControls:
         """For plots too slow to follow a drag or each key."""
         for field in (*self.sizes, self.batch):
             field.slider.continuous_update = field.text.continuous_update = False
+        for text in self.layout.fields.values():
+            text.continuous_update = False
 
     def set(self, transform: Transform) -> None:
         with self._as_one_change():
@@ -139,6 +151,7 @@ class TransformControls:
             self.batch.text.value = str(transform.batch)
             self.kind.value, self.precision.value = transform.kind, transform.precision
             self.inplace.value = transform.inplace
+            self.layout.set(transform)
 
     @property
     def _active(self) -> list[NumberField]:
@@ -154,7 +167,13 @@ class TransformControls:
         self._notify()
 
     def _notify(self) -> None:
-        if not self._muted:
+        if self._muted:
+            return
+        needs_two_buffers = self.layout.preset.value == "columns" and self.kind.value != "c2c"
+        self.inplace.disabled = needs_two_buffers
+        if needs_two_buffers and self.inplace.value:
+            self.inplace.value = False  # which comes back here
+        else:
             self._changed()
 
     def _set_sizes(self, texts: list[str]) -> None:

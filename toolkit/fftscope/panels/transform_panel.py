@@ -52,6 +52,7 @@ class TransformPanel(widgets.VBox):  # type: ignore[misc]
                 self._verdict.refuse(str(error))
             self._show_plots(self._verdict.result is not None)
             self._runner.allow(self._verdict.result is not None)
+            self._chooser.layout_view.refresh()
 
     def _draw(self, transform: Transform) -> None:
         raise NotImplementedError

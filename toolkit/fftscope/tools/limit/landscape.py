@@ -1,8 +1,9 @@
 """The model over a range of sizes and batches, for the limits plots."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from fftscope.core.layout_pattern import in_same_pattern
 from fftscope.core.primes import (
     LARGEST_KERNEL_PRIME,
     awkward_at_least,
@@ -12,7 +13,7 @@ from fftscope.core.primes import (
     smooth_lengths,
 )
 from fftscope.core.status import succeeded
-from fftscope.core.transform import MAX_POINTS, Transform, unchecked
+from fftscope.core.transform import MAX_POINTS, Transform
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.limit.family import TransformRange
 
@@ -63,7 +64,8 @@ class FitMap:
 
 def fit_map(estimator: Estimator, choice: Transform, axes: tuple[int, ...]) -> FitMap:
     """For each size and batch: does a smooth size there fit, and does an awkward one?"""
-    single = TransformRange.around(replace(choice, batch=1), axes)
+    family = TransformRange.around(choice, axes)
+    single = TransformRange.around(in_same_pattern(choice, batch=1), axes)
     reach = max(2 * single.most_within(estimator.budget // 2), 2 * choice.shape[axes[0]], 64)
     steps = 1 if single.powers_of_two_only else _MAP_OCTAVE_STEPS[len(axes)]
     sizes = sorted(
@@ -76,7 +78,8 @@ def fit_map(estimator: Estimator, choice: Transform, axes: tuple[int, ...]) -> F
     batches = [2**power for power in range(max(octaves, choice.batch.bit_length(), 4) + 1)]
 
     def fits(size: int, batch: int) -> bool:
-        member = unchecked(single.member(size), batch=batch)
+        # From the choice itself, since a batch of one cannot tell columns from rows.
+        member = in_same_pattern(choice, shape=family.member(size).shape, batch=batch)
         if member.points > min(MAX_POINTS, estimator.budget):
             return False
         return estimator.model.footprint(member).fits(estimator.budget)

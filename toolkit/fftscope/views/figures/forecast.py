@@ -76,14 +76,16 @@ class _Panel:
                 )
 
         points: dict[str, list[tuple[int | None, int]]] = {name: [] for name in _MARKERS}
-        points["your choice"].append((family.number_of(choice), peak))
+        chosen = choice.shape[family.axes[0]] if family.axes else choice.batch
+        points["your choice"].append((chosen, peak))
         for run in runs:
             # A failed run is drawn where it would have peaked, which only a planner can measure.
             measured = (run.source if run.ok else run.plan_source) == MEASURED
             measured = measured and not run.spilled_bytes
             name = ("run" if run.ok else "failed") + (", measured" if measured else ", modelled")
             height = run.peak_bytes if run.ok else run.data_bytes + run.work_bytes + run.plan_bytes
-            points[name].append((family.number_of(run.transform), height))
+            number = chosen if run.transform == choice else family.number_of(run.transform)
+            points[name].append((number, height))
         (left, right), (bottom, top) = self._axes.get_xlim(), self._axes.get_ylim()
         for name, marker in self._markers.items():
             shown = [
