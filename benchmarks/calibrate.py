@@ -85,7 +85,18 @@ def fit_all() -> dict[str, Calibration]:
         if generation.tables == name and name not in fitted:
             start = start_for(generation, fitted["12.0"])
             fitted[name] = fit(data.survey(cufft=name), data.crowds(name), start)
-    return with_layout_kernels(fitted)
+    presumed = {name: presuming(fitted["10.9"], each) for name, each in fitted.items()}
+    return with_layout_kernels(presumed)
+
+
+def presuming(oldest: Calibration, newer: Calibration) -> Calibration:
+    """Only 10.9 was swept in full, and no version was seen to lack any of its kernels."""
+    for precision, role in product(PRECISIONS, ROLES):
+        tables = newer.tables(precision)
+        own, old = tables.kernels(role), oldest.tables(precision).kernels(role)
+        kernels = replace(own, presumed=own.presumed | old.measured - own.measured)
+        newer = newer.with_tables(precision, tables.with_kernels(role, kernels))
+    return newer
 
 
 def with_layout_kernels(fitted: dict[str, Calibration]) -> dict[str, Calibration]:

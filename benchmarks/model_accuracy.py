@@ -6,18 +6,17 @@ python -m benchmarks.model_accuracy
 import gc
 import random
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
 
 from benchmarks import data
-from benchmarks.calibrate import BLANK, fit, start_for
+from benchmarks.calibrate import BLANK, fit
 from fftscope.core.transform import Transform
-from fftscope.model.accuracy import Accuracy, score
+from fftscope.model.accuracy import score
 from fftscope.model.calibration import Calibration, Measurement
 from fftscope.model.code_evidence import refit_code
 from fftscope.model.cost import plan_cost
-from fftscope.model.generations import GENERATIONS, Generation
+from fftscope.model.generations import GENERATIONS
 from fftscope.model.model import shipped_model
 from fftscope.model.plan_tables import crowded_table_bytes
 from fftscope.model.target import Target
@@ -38,40 +37,20 @@ def report_accuracy(title: str, plans: list[Measurement], calibration: Calibrati
     )
 
 
-def unseen_plans(
-    generation: Generation, folds: int = 5
-) -> Iterator[tuple[list[Measurement], Calibration]]:
-    """Plans, with a calibration that was fitted without them."""
-    if held_out := data.held_out(generation.name):
-        yield held_out, shipped_model(Target(generation.version)).calibration
-        return
-    plans, start = data.survey(cufft=generation.name), start_for(generation, CALIBRATION)
-    for fold in range(folds if plans else 0):
-        rest = [plan for index, plan in enumerate(plans) if index % folds != fold]
-        yield plans[fold::folds], fit(rest, base=start)
-
-
 def report_versions() -> None:
-    def share(scores: list[Accuracy | None], figure: str) -> str:
-        found = [each for each in scores if each]
-        hits = sum(getattr(each, figure) * each.plans for each in found)
-        return f"{hits / sum(each.plans for each in found):.1%}"
-
-    print("cuFFT  plans  within 5%  real 2-D, 3-D  bound holds  worst error  scored by")
+    print("cuFFT  plans  within 5%  real 2-D, 3-D  bound holds  worst error")
     for name, generation in GENERATIONS.items():
-        whole, real = [], []
-        for plans, calibration in unseen_plans(generation):
-            whole.append(score(plans, calibration))
-            grids = [plan for plan in plans if plan.kind != "c2c" and len(plan.shape) > 1]
-            real.append(score(grids, calibration))
-        if not (scored := [each for each in whole if each]):
-            print(f"{name:5}  no stored plans")
-            continue
+        plans, calibration = (
+            data.held_out(name),
+            shipped_model(Target(generation.version)).calibration,
+        )
+        grids = [plan for plan in plans if plan.kind != "c2c" and len(plan.shape) > 1]
+        whole, real = score(plans, calibration), score(grids, calibration)
+        assert whole is not None
+        assert real is not None
         print(
-            f"{name:5}  {sum(each.plans for each in scored):5,}  "
-            f"{share(whole, 'within_5_percent'):>9}  {share(real, 'within_5_percent'):>13}  "
-            f"{share(whole, 'upper_holds'):>11}  {max(each.worst_error for each in scored):11.0%}  "
-            f"{'a separate run' if len(whole) == 1 else 'cross-validation'}"
+            f"{name:5}  {whole.plans:5,}  {whole.within_5_percent:9.1%}  "
+            f"{real.within_5_percent:13.1%}  {whole.upper_holds:11.2%}  {whole.worst_error:11.0%}"
         )
 
 

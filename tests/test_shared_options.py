@@ -11,7 +11,6 @@ import fftscope
 from fftscope import Transform
 from fftscope.cli.app import COMMANDS
 from fftscope.core.amounts import GIB, MIB
-from fftscope.core.transform import with_layout
 from tests.support.cli import fftscope_command
 
 KEYWORDS = {"batch": 4, "kind": "r2c", "precision": "double", "inplace": False}
@@ -29,15 +28,16 @@ def test_four_commands_take_the_same_keywords(given):
     assert replace(largest, shape=96) == meant
 
 
-def test_a_stored_transform_can_be_given_again():
-    result = fftscope.fit(96, **KEYWORDS, backend="emulated")
+@pytest.mark.parametrize("layout", [{}, {"idist": 200, "ostride": 2}])
+def test_a_stored_transform_can_be_given_again(layout):
+    result = fftscope.fit(96, **KEYWORDS, **layout, backend="emulated")
     assert Transform(**result.to_dict()["transform"]) == result.transform
 
 
 @pytest.mark.parametrize("command", [fftscope.run, fftscope.fit, fftscope.export])
-def test_a_layout_is_refused_where_it_would_be_ignored(command):
-    with pytest.raises(fftscope.InputError, match="contiguous"):
-        command(with_layout(Transform(64, 8), istride=8, idist=1))
+def test_a_layout_is_checked_wherever_it_is_given(command):
+    with pytest.raises(fftscope.InputError, match="outputs overlap"):
+        command(64, batch=8, odist=32, inplace=False)
 
 
 @pytest.fixture(scope="module")

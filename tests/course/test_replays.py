@@ -26,7 +26,8 @@ def assert_the_leak_is_as_reported(result):
     original, fixed, replanning, with_tables = result.trials
     assert (result.reproduced, kinds(original)) == (True, ["leaked_buffer", "leaked_plan"])
     assert result.failed_at_call == pytest.approx(1420, rel=0.1)
-    assert original.status == "cudaErrorMemoryAllocation"
+    # Whichever call next needs a page dies. Under cuFFT 11.0 that is the plan.
+    assert original.status in ("cudaErrorMemoryAllocation", "CUFFT_INTERNAL_ERROR")
     assert sum(finding.bytes for finding in result.findings) == pytest.approx(2**30, rel=0.03)
     assert (fixed.ok, fixed.findings, fixed.plans) == (True, (), 1)
     assert fixed.peak_bytes <= 8 * 2**20

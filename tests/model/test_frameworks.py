@@ -22,9 +22,7 @@ from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import CachingAllocator
 from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS, predict_call
 from fftscope.model.frameworks.usage import least_bytes, play
-from fftscope.model.strided import strided_footprint
 from tests.support.model import (
-    CALIBRATION,
     MODEL,
     open_device,
 )
@@ -196,12 +194,9 @@ def test_source_and_status_come_from_the_prices():
     def measured(transform):
         return replace(MODEL.footprint(transform), source=MEASURED)
 
-    def price(transform):
-        return strided_footprint(transform, measured, CALIBRATION)
-
-    assert predict_call("torch", ArrayFft(CUBE, (0,)), price).footprint.source == MEASURED
-    by_rule = predict_call("torch", ArrayFft((3125, 3500), (0,)), price)
-    assert by_rule.footprint.source == MODELLED
+    columns = ArrayFft((3125, 3500), (0,))
+    assert predict_call("torch", columns, measured).footprint.source == MEASURED
+    assert predict_call("torch", columns, MODEL.footprint).footprint.source == MODELLED
     refused = predict("torch", (2**22, 1021), (1,)).footprint
     assert refused.status == status.INVALID_SIZE
     assert not refused.fits(2**50)

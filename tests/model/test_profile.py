@@ -25,7 +25,9 @@ def profile():
 
 def test_a_profile_or_its_path_gives_its_calibration(profile):
     assert as_profile(SAMPLE) == as_profile(str(SAMPLE)) == profile
-    assert choose_model(profile).calibration == profile.calibration
+    assert choose_model(profile).calibration == profile.calibration.with_layout_kernels_of(
+        CALIBRATION
+    )
     assert (choose_model(profile).calibration.card, profile.source) == (
         "NVIDIA H100 80GB HBM3",
         "measured",

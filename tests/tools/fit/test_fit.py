@@ -189,7 +189,7 @@ def test_axes_name_the_whole_array():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"axes": "0"}, "--via cupy"),
+        ({"axes": "0", "kind": "r2c"}, "out of place"),
         ({"axes": "5", "via": "cupy"}, "out of range"),
         ({"axes": "0", "batch": 2, "via": "cupy"}, "whole array"),
         ({"via": "jax"}, "Unknown route"),

@@ -21,6 +21,7 @@ from fftscope.model.profile import read_profile
 from fftscope.tools.survey import checkpoint as logbook
 from fftscope.tools.survey import local_runner as station
 from fftscope.tools.survey.draw import draw_plans
+from fftscope.tools.survey.draw_layouts import draw_layouts
 from fftscope.tools.survey.measure import SurveyTrial, measure
 from tests.support import jobs
 from tests.support.model import (
@@ -31,6 +32,8 @@ from tests.support.model import (
 )
 
 PLANS = 50
+LAYOUTS = [each for each in draw_layouts(0, PLANS // 5) if each.layout]
+TRIALS = PLANS + 1 + len(LAYOUTS)  # the one is a crowd
 
 
 def survey(path, plans=PLANS, **options):
@@ -63,7 +66,8 @@ def test_an_emulated_survey_is_saved_and_labelled_modelled(whole, path):
     assert survey(path) == read_profile(path)
     assert (whole.source, whole.complete, len(whole.crowds)) == ("modelled", True, 1)
     assert whole.calibration.card == "Emulated device"
-    assert len(whole.outcomes) == PLANS + 1
+    assert len(whole.outcomes) == TRIALS
+    assert [plan.transform for plan in whole.measurements if plan.layout] == LAYOUTS
     assert 0 < whole.refitted_accuracy.plans < whole.shipped_accuracy.plans
 
 
@@ -81,7 +85,7 @@ def test_a_stopped_survey_loses_nothing_and_resumes(whole, path, stop):
         survey(path, progress=stop_at_20, cancel=cancel)
     assert (read_profile(path).complete, len(read_profile(path).outcomes)) == (False, 20)
     resumed = survey(path, None, progress=seen.append)
-    assert seen[0] == f"20 of {PLANS + 1}"
+    assert seen[0] == f"20 of {TRIALS}"
     assert replace(resumed, provenance=whole.provenance) == whole
 
 
@@ -94,7 +98,8 @@ def test_outcomes_reach_the_file_while_the_survey_runs(path, monkeypatch):
 
 def test_plans_over_the_budget_are_passed_over_and_retried_later(whole, path):
     tight = survey(path, budget="4MiB")
-    over = {s for s in draw_plans(0, PLANS) if plan_cost(s, CALIBRATION).planning_bytes > 4 * MIB}
+    drawn = draw_plans(0, PLANS) + LAYOUTS
+    over = {s for s in drawn if plan_cost(s, CALIBRATION).planning_bytes > 4 * MIB}
     assert over
     assert {p.transform for p in tight.passed_over if p.trial == "plan"} == over
     assert survey(path).outcomes == whole.outcomes

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fftscope.core.layout import Layout
-from fftscope.core.transform import Transform
+from fftscope.core.transform import Transform, unchecked
 from fftscope.tools.trace import entries
 from tests.support.headers import constants, real_header
 
@@ -87,5 +87,5 @@ def test_each_planners_arguments_are_read_by_their_names(
         shape = tuple(values[each] for each in names if each in ("nx", "ny", "nz")) or (21, 22)
         batch = 7 if "batch" in names else 1
         layout = Layout((21, 31), 2, 3, (21, 32), 4, 5) if "inembed" in names else None
-        expected = Transform(shape, batch, kind, precision, inplace=False, layout=layout)
+        expected = unchecked(Transform(shape, batch, kind, precision, False), layout=layout)
         assert entries.transform_of(name, stored) == expected, name

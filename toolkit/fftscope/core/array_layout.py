@@ -76,7 +76,10 @@ def parse_axes(given: AxesLike, rank: int) -> tuple[int, ...]:
     listed: Iterable[object] = given if isinstance(given, Iterable) else [given]
     if isinstance(given, str):
         listed = given.strip("()[] ").replace(",", " ").split()
-    typed = [parse_count(axis, "axis") for axis in listed]
+    try:
+        typed = [parse_count(axis, "axis") for axis in listed]
+    except InputError:
+        raise InputError(f"Axes must be whole numbers, such as 0 or 0,2, not {given!r}.") from None
     if not typed:
         raise InputError("Name at least one axis to transform.")
     axes: list[int] = []

@@ -54,32 +54,41 @@ def varied(transform: Transform, **changes: Any) -> Transform:
 
 
 def _follow(example: BufferShape, side: BufferShape) -> BufferShape:
-    pads = (room - length for room, length in zip(example.embedding, example.shape, strict=True))
-    embedding = tuple(length + pad for length, pad in zip(side.shape, pads, strict=True))
+    if (side.counts, side.is_complex) == (example.counts, example.is_complex):
+        return side.laid_out(example.embedding, example.stride, example.distance)
+    embedding = _padded_like(example, side)
     if example.is_interleaved:
         stride = example.stride + (side.batch - example.batch) * example.distance
         return side.laid_out(embedding, max(stride, 1), example.distance)
     span = side.laid_out(embedding, example.stride, 1).span
     if example.distance >= example.span:
         return side.laid_out(embedding, example.stride, span + example.distance - example.span)
-    if len(side.shape) > 1 and not example.overlaps:
-        return _follow_side_by_side(example, side)
-    return side.laid_out(embedding, example.stride, max(1, span * example.distance // example.span))
+    if example.overlaps:
+        hop = max(1, span * example.distance // example.span)
+        return side.laid_out(embedding, example.stride, hop)
+    if example.batch > 1 and (tiles := _follow_tiles(example, side)):
+        return tiles
+    return side.laid_out(embedding, example.stride, span)  # no pattern shows, so none is kept
 
 
-def _follow_side_by_side(example: BufferShape, side: BufferShape) -> BufferShape:
-    """The batch lies between two axes of the transform, as tiles do along an image's rows."""
+def _follow_tiles(example: BufferShape, side: BufferShape) -> BufferShape | None:
+    """For a batch that lies between two axes of the transform, as tiles do in an image's rows."""
     steps = example.steps[1:]
     inner = sum(step > example.distance for step in steps)  # the first axis inside the batch
-    embedding = [*side.shape]
-    if 0 < inner < len(steps):
-        for axis in range(1, len(steps)):
-            embedding[axis] += 0 if axis == inner else example.embedding[axis] - example.shape[axis]
-        width = side.shape[inner] + max(0, example.distance // steps[inner] - example.shape[inner])
-        embedding[inner] = side.batch * width
-        distance = width * math.prod(embedding[inner + 1 :]) * example.stride
-        return side.laid_out(tuple(embedding), example.stride, distance)
-    return side.laid_out(side.shape, example.stride, math.prod(side.shape) * example.stride)
+    if not 0 < inner < len(steps):
+        return None
+    embedding = list(_padded_like(example, side))
+    old_width = max(example.distance // steps[inner], example.shape[inner])
+    width = old_width + side.shape[inner] - example.shape[inner]
+    spare = max(0, example.embedding[inner] - example.batch * old_width)
+    embedding[inner] = side.batch * width + spare
+    distance = width * math.prod(embedding[inner + 1 :]) * example.stride
+    return side.laid_out(tuple(embedding), example.stride, distance)
+
+
+def _padded_like(example: BufferShape, side: BufferShape) -> tuple[int, ...]:
+    axes = zip(side.shape, example.embedding, example.shape, strict=True)
+    return tuple(length + room - filled for length, room, filled in axes)
 
 
 def _sharing_if_in_place(

@@ -79,7 +79,7 @@ class Transform:
         onembed: ShapeLike | None = None,
         ostride: int | str | None = None,
         odist: int | str | None = None,
-        layout: Layout | None = None,
+        layout: Layout | dict[str, Any] | None = None,
     ) -> None:
         if is_data_array(shape):
             raise InputError("This is an array, not a shape. Give it to Transform.from_array.")
@@ -95,6 +95,8 @@ class Transform:
             LAYOUT_ARGUMENTS, (inembed, istride, idist, onembed, ostride, odist), strict=True
         )
         given = {name: value for name, value in arguments if value is not None}
+        if isinstance(layout, dict) and layout.keys() == set(LAYOUT_ARGUMENTS):  # a record's JSON
+            vars(self)["layout"], given = None, layout | given
         if axes is not None:
             self._take_axes(axes, [*given, *(["a layout"] if layout else [])])
         self._check_size()
@@ -204,10 +206,10 @@ class Transform:
     @property
     def is_strided(self) -> bool:
         """Whether its layout says more than that the data is contiguous, in place or out of it."""
+        if self.layout is None or not self.shape:
+            return False
         placements = (unchecked(self, inplace=inplace) for inplace in (True, False))
-        return self.layout is not None and all(
-            with_layout(each, **vars(self.layout)).layout for each in placements
-        )
+        return all(with_layout(each, **vars(self.layout)).layout for each in placements)
 
     @property
     def states_padding(self) -> bool:

@@ -92,8 +92,8 @@ def _verdicts(plans: Sequence[Measurement], base: Calibration) -> Verdicts:
             packed = plan.work_bytes > 1.25 * plan.transform.data_bytes
             verdicts[real] = not packed
             suspects = set() if packed else suspects - {real}
-        elif Kernel(plan.precision, "strided", last) in suspects:
-            # A length with a strided kernel has a contiguous one too.
+        elif Kernel(plan.precision, "strided", last) in suspects and plan.precision != "half":
+            # Except in half precision, a length with a strided kernel has a contiguous one too.
             suspects.discard(Kernel(plan.precision, "contiguous", last))
         if plan.kind != "c2c" and base.generation.always_has_work_area:
             continue  # its copy of the spectrum would hide any passes
@@ -132,8 +132,11 @@ def _refit(precision: str, role: AxisRole, verdicts: Verdicts, base: Calibration
     measured = set(found)
     presumed: set[int] = set()
     for length in (candidates | known.measured | known.presumed) - seen.keys():
-        votes = [seen[voter] for voter in _nearest(families[family(length)], length)]
-        likely = 2 * sum(votes) > len(votes) if len(votes) >= _FEWEST_VOTERS else length in known
+        voters = _nearest(families[family(length)], length)
+        votes = [seen[voter] for voter in voters]
+        # Neighbours that all turned out as expected are no reason to change what is known.
+        is_news = len(votes) >= _FEWEST_VOTERS and votes != [voter in known for voter in voters]
+        likely = 2 * sum(votes) > len(votes) if is_news else length in known
         if likely:
             (measured if length in known.measured else presumed).add(length)
     return KernelLengths(frozenset(measured), frozenset(presumed))

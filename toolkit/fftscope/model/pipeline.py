@@ -10,7 +10,7 @@ from fftscope.core.status import SUCCESS, succeeded
 from fftscope.core.transform import Transform
 from fftscope.model import remedies
 from fftscope.model.footprint import Footprint, FootprintOf
-from fftscope.model.pages import round_up
+from fftscope.model.pages import PAGE_BYTES, round_up
 from fftscope.model.remedies import Remedy
 
 
@@ -46,6 +46,7 @@ def pipeline_footprint(transforms: Sequence[Transform], price: FootprintOf) -> F
     for plan in plans:
         most, held = max(most, held + plan.planning_bytes), held + plan.plan_bytes
     work_bytes = max(plan.work_bytes for plan in plans)
+    most_work_bytes = max(plan.work_bytes + plan.doubt_bytes for plan in plans)
     return Footprint(
         source=MEASURED if all(plan.source == MEASURED for plan in plans) else MODELLED,
         status=next((plan.status for plan in plans if not succeeded(plan.status)), SUCCESS),
@@ -53,7 +54,8 @@ def pipeline_footprint(transforms: Sequence[Transform], price: FootprintOf) -> F
         work_bytes=work_bytes,
         plan_bytes=held,
         planning_bytes=most,
-        doubt_bytes=max(plan.work_bytes + plan.doubt_bytes for plan in plans) - work_bytes,
+        # Plans that each found room in an open page alone may not find it together.
+        doubt_bytes=most_work_bytes - work_bytes + (len(plans) - 1) * PAGE_BYTES,
     )
 
 

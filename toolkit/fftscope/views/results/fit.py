@@ -41,7 +41,8 @@ def describe(result: FitResult) -> Iterator[Block]:
         yield Paragraph("Remedies", "heading")
         yield Items([remedy_lines(remedy) for remedy in result.remedies], numbered=True)
     notes = list(result.notes)
-    if result.remedies and result.transform and result.plans == 1 and result.work_bytes > 0:
+    is_one_plan = result.via == "cufft" and result.plans == 1 and not result.stages
+    if result.remedies and is_one_plan and result.work_bytes > 0:
         notes.append(PLANS_HINT)
     yield Notes(list(dict.fromkeys(notes)))  # an old record has stored the hint
 

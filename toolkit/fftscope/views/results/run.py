@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fftscope.core.amounts import MIB, format_bytes, format_seconds
 from fftscope.core.events import Step
+from fftscope.core.plan_call import layout_arguments
 from fftscope.tools.run.result import RunResult
 from fftscope.views import blocks
 from fftscope.views.blocks import Block, Box, Paragraph, Phrase, Span, Tone
@@ -53,7 +54,7 @@ def history_table(runs: Sequence[tuple[int, RunResult]]) -> blocks.Table:
     rows: list[list[Phrase]] = [
         [
             str(number),
-            f"{run.transform}{', manual work area' if run.work_area == 'manual' else ''}",
+            _settings(run),
             format_bytes(run.budget_bytes),
             _outcome(run),
             peak_text(run.peak_bytes, run.spilled_bytes),
@@ -65,6 +66,15 @@ def history_table(runs: Sequence[tuple[int, RunResult]]) -> blocks.Table:
     ]
     columns = ("#", "Transform", ">Budget", "Outcome", ">Peak", ">Error", ">Execute", "Figures")
     return blocks.Table(columns, rows, {index for index, (_, run) in enumerate(runs) if not run.ok})
+
+
+def _settings(run: RunResult) -> str:
+    parts = [str(run.transform)]
+    if layout := run.transform.layout:
+        parts[0] += f" ({layout_arguments(layout).replace('--', '')})"
+    if run.work_area == "manual":
+        parts.append("manual work area")
+    return ", ".join(parts)
 
 
 def _outcome(result: RunResult) -> str:
