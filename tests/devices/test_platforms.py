@@ -15,7 +15,7 @@ from fftscope.devices.platform import Platform
 from fftscope.devices.spill import spill_notes
 from fftscope.jobs.choice import _in_worker, describe_device
 from fftscope.jobs.job import Job
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
 from fftscope.tools.fit import confirm
 from tests.devices import fake_machine as fake
 from tests.devices.card_device import CONTEXT_BYTES, H200_BYTES, USED_WITH_CONTEXT, CardDevice

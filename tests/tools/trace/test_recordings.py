@@ -43,7 +43,7 @@ def test_a_failed_strided_plan_is_priced_with_its_stride(judged):
     (finding,) = judged("layouts-columns")[0].findings
     assert (finding.cause, finding.severity, finding.line) == ("too_big", "error", 53)
     assert finding.file.endswith("/layouts.cu")
-    assert "--istride 8192 --idist 1 --onembed 10000 --ostride 8192 --odist 1" in finding.message
+    assert "--istride 4096 --idist 1 --onembed 10000 --ostride 4096 --odist 1" in finding.message
     assert finding.free_bytes < 625 * MIB < finding.wanted_bytes < 640 * MIB
 
 

@@ -11,7 +11,8 @@ from fftscope.core.transform import Transform
 from fftscope.model import remedies
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.pages import PAGE_BYTES, round_up
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
+from fftscope.model.splits import keeps_alignment
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def _within(transform: Transform, price: FootprintOf, work_bytes: int) -> Transf
     for chunk in sorted(set(divisors), reverse=True):
         # A work area is about in proportion to the batch, which spares asking about every part.
         is_promising = whole.work_bytes * chunk <= 2 * work_bytes * batch
-        if is_promising and (chunk == batch or remedies.keeps_alignment(transform, chunk)):
+        if is_promising and (chunk == batch or keeps_alignment(transform, chunk)):
             part = replace(transform, batch=chunk)
             if succeeded(price(part).status) and round_up(price(part).work_bytes) <= work_bytes:
                 return part

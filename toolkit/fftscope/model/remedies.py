@@ -1,83 +1,27 @@
 """What to change when a transform does not fit, each change with its new peak."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
 from fftscope.core.amounts import MIB, format_bytes, format_shape
 from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import varied
 from fftscope.core.plan_call import layout_arguments
 from fftscope.core.primes import smooth_at_least, smooth_at_most
-from fftscope.core.provenance import MEASURED, MODELLED, Source
+from fftscope.core.provenance import MODELLED
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform, contiguous
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
+from fftscope.model.remedy import Remedy, RemedyContext, Subject
+from fftscope.model.splits import slabs, split_batch
 
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
 _NEARBY = 0.125
 _LEAST_FOR_MORE_CARDS = 256 * MIB  # no card is short of less: free some memory instead
-_PAD_THE_LAST = "Fill up the last part with zeros, so that one plan serves."
-
-Subject = TypeVar("Subject", Transform, ArrayFft)
-
-
-@dataclass(frozen=True)
-class Remedy:
-    id: str
-    advice: str
-    changes_result: bool
-    peak_bytes: int | None = None
-    source: Source | None = None
-    fits: bool | None = None
-    caveat: str | None = None
-    chunk: int | None = None
-    parts: tuple[Transform, ...] = ()  # what cuFFT then runs, one at a time
-    resident_bytes: int = 0  # held beside each part's own buffers
-    confirmed: bool | None = None
-    confirmation: str | None = None
-
-
-@dataclass(frozen=True)
-class RemedyContext(Generic[Subject]):
-    """A transform or a framework's call, and how to price its variations."""
-
-    subject: Subject
-    axes: tuple[int, ...]
-    price: Callable[[Subject], Footprint]
-    model: Callable[[Subject], Footprint]  # for choosing among many, which a planner is slow at
-    budget: int
-    resident: Callable[[Subject], int] = lambda subject: 0
-
-    def offer(
-        self,
-        name: str,
-        advice: str,
-        changed: Subject,
-        caveat: str | None = None,
-        *,
-        changes_result: bool = False,
-    ) -> Iterator[Remedy]:
-        """The remedy, if it needs less than the original."""
-        before, after = self.price(self.subject), self.price(changed)
-        if succeeded(after.status) and (
-            after.needed_bytes < before.needed_bytes or not succeeded(before.status)
-        ):
-            yield Remedy(
-                name,
-                advice,
-                changes_result,
-                after.peak_bytes,
-                after.source,
-                after.fits(self.budget),
-                caveat,
-                parts=(changed,) if isinstance(changed, Transform) else (),
-                resident_bytes=self.resident(changed),
-            )
 
 
 def _changed(subject: Subject, **changes: Any) -> Subject:
@@ -119,95 +63,6 @@ def for_transform(
     yield from smooth_size(context)
     yield from lower_precision(context)
     yield from more_cards(transform.data_bytes, budget)
-
-
-def largest_chunk(price: Callable[[int], Footprint], most: int, budget: int) -> int:
-    """A large count up to `most` whose upper bound fits, or 1."""
-
-    def fails(count: int) -> bool:
-        footprint = price(count)
-        return not footprint.fits(budget) or footprint.needed_bytes + footprint.doubt_bytes > budget
-
-    if not fails(most):
-        return most
-    # Smooth counts only: a large prime in the batch can double a real transform's work area.
-    fitting = bisect_left(range(1, most), True, key=lambda count: fails(smooth_at_most(count)))
-    return smooth_at_most(max(1, fitting))
-
-
-def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
-    whole, budget = context.subject, context.budget
-    if whole.batch == 1:
-        return
-
-    def on_card(chunk: int) -> Footprint:
-        part = context.price(replace(whole, batch=chunk))
-        return replace(part, buffer_bytes=whole.buffer_bytes)
-
-    def rest_fits(chunk: int) -> bool:
-        return not whole.batch % chunk or on_card(whole.batch % chunk).fits(budget)
-
-    most = -(-whole.batch // 2)
-    chunk = largest_chunk(on_card, most, budget)
-    stays = (
-        on_card(chunk).fits(budget)
-        and on_card(chunk).needed_bytes < on_card(whole.batch).needed_bytes
-    )
-    # A smaller batch with a large prime can cost more.
-    while stays and not (rest_fits(chunk) and keeps_alignment(whole, chunk)):
-        stays = chunk > 1
-        chunk = smooth_at_most(max(1, chunk - 1))
-    if not stays:
-        chunk = largest_chunk(lambda n: context.price(varied(whole, batch=n)), most, budget)
-    calls, rest = divmod(whole.batch, chunk)
-    advice = f"Split the batch: plan for {chunk:,}, and execute {calls + bool(rest):,} times, "
-    if not stays:
-        part = varied(whole, batch=chunk)
-        advice += "copying each part to the card and back."
-        offers = context.offer("split_batch", advice, part, _PAD_THE_LAST if rest else None)
-        yield from (replace(remedy, chunk=chunk) for remedy in offers)
-        return
-    part = replace(whole, batch=chunk)
-    sizes = (chunk, rest) if rest else (chunk,)
-    peak = max(map(on_card, sizes), key=lambda footprint: footprint.peak_bytes)
-    others = sum(map(round_up, whole.buffer_bytes)) - sum(map(round_up, part.buffer_bytes))
-    yield Remedy(
-        "split_batch",
-        advice + "moving the pointer through the data, which stays on the card.",
-        changes_result=False,
-        peak_bytes=peak.peak_bytes,
-        source=peak.source,
-        fits=all(on_card(size).fits(budget) for size in sizes),
-        caveat=f"The last {rest:,} need their own plan, once the first is destroyed."
-        if rest
-        else None,
-        chunk=chunk,
-        parts=tuple(replace(whole, batch=size) for size in sizes),
-        resident_bytes=context.resident(part) + others,
-    )
-
-
-def keeps_alignment(whole: Transform, chunk: int) -> bool:
-    """cuFFT refuses a pointer to real data that is not aligned to a complex value."""
-    return all(side.is_complex or side.distance * chunk % 2 == 0 for side in whole.buffer_shapes)
-
-
-def split_call(context: RemedyContext[ArrayFft]) -> Iterator[Remedy]:
-    call = context.subject
-    spare = [axis for axis in range(len(call.shape)) if axis not in call.axes]
-    axis = max(spare, key=lambda axis: call.shape[axis], default=None)
-    if axis is None or call.shape[axis] == 1:
-        return
-
-    def sliced(count: int) -> ArrayFft:
-        return replace(call, shape=(*call.shape[:axis], count, *call.shape[axis + 1 :]))
-
-    most = -(-call.shape[axis] // 2)
-    chunk = largest_chunk(lambda count: context.price(sliced(count)), most, context.budget)
-    advice = f"Split axis {axis} into slices of {chunk:,}, with one slice on the card at a time."
-    caveat = _PAD_THE_LAST if call.shape[axis] % chunk else None
-    for remedy in context.offer("split_batch", advice, sliced(chunk), caveat):
-        yield replace(remedy, chunk=chunk)
 
 
 def transpose(context: RemedyContext[Transform]) -> Iterator[Remedy]:
@@ -302,47 +157,6 @@ def lower_precision(context: RemedyContext[Subject]) -> Iterator[Remedy]:
         yield from context.offer("lower_precision", advice, changed, caveat, changes_result=True)
     except InputError:  # half precision needs powers of two
         return
-
-
-def slabs(transform: Transform, price: FootprintOf, budget: int) -> Iterator[Remedy]:
-    """A multi-dimensional FFT is 1-D FFTs along each axis in turn, and lines are independent."""
-    if sum(edge > 1 for edge in transform.shape) < 2:
-        return
-    spectrum = transform.buffer_shapes[0 if transform.kind == "c2r" else 1].shape
-    points = math.prod(spectrum) * transform.batch
-    axes = [
-        Transform(
-            edge,
-            points // bins,
-            transform.kind if axis == transform.rank - 1 else "c2c",
-            transform.precision,
-        )
-        for axis, (edge, bins) in enumerate(zip(transform.shape, spectrum, strict=True))
-    ]
-    for resident in (sum(map(round_up, transform.buffer_bytes)), 0):
-        room = budget - resident
-        chunk = min(
-            largest_chunk(lambda n, a=axis: price(replace(a, batch=n)), axis.batch, room)  # type: ignore[misc]
-            for axis in axes
-        )
-        parts = tuple(dict.fromkeys(replace(axis, batch=chunk) for axis in axes))
-        footprints = [price(part) for part in parts]
-        if all(footprint.fits(room) for footprint in footprints):
-            home = "on the card" if resident else "in host memory"
-            yield Remedy(
-                "slabs",
-                f"Go axis by axis: keep the data {home}, and gather {chunk:,} lines at a time "
-                "into a slab for a batched 1-D plan.",
-                changes_result=False,
-                peak_bytes=resident + max(footprint.peak_bytes for footprint in footprints),
-                source=MEASURED if all(f.source == MEASURED for f in footprints) else MODELLED,
-                fits=True,
-                caveat=f"Slower: every axis copies the data out and back. {_PAD_THE_LAST}",
-                chunk=chunk,
-                parts=parts,
-                resident_bytes=resident,
-            )
-            return
 
 
 def shared_work_area(

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from fftscope.core.transform import Transform
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
 from fftscope.panels.widgets import show, styled
 from fftscope.tools.fit.fit import FitResult
 from fftscope.views.blocks import Notes, Paragraph

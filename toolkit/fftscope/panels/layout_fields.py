@@ -116,7 +116,7 @@ class LayoutFields:
 
 def _in_preset(plain: Transform, preset: str) -> Transform:
     laid_out = with_preset(plain, preset)
-    # A single column is a row, and its distance of 1 would pass for an overlap in a larger batch.
+    # A single column is a row, so the curves and remedies should treat it as one.
     return contiguous(laid_out) if preset == "columns" and plain.batch == 1 else laid_out
 
 

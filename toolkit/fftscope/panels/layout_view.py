@@ -2,7 +2,6 @@
 
 import ipywidgets as widgets
 
-from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
 from fftscope.core.layout import INPUT_ARGUMENTS, OUTPUT_ARGUMENTS
 from fftscope.core.plan_call import plan_call
@@ -10,10 +9,11 @@ from fftscope.core.transform import Transform
 from fftscope.panels.controls import TransformControls
 from fftscope.panels.layout_fields import CUSTOM, ROWS
 from fftscope.panels.widgets import plot, row, set_plot, show, styled, wide
-from fftscope.views.blocks import Facts, Paragraph
+from fftscope.views.blocks import Paragraph
 from fftscope.views.figures.layout import layout_figure
 from fftscope.views.figures.style import DRAWING, to_png
 from fftscope.views.html import fragment, message
+from fftscope.views.parts import buffer_sizes
 
 _MEANINGS = {
     ROWS: "Each transform follows the one before, with no gap.",
@@ -68,7 +68,9 @@ class LayoutView:
             self.hint.value, self.call.value = message(str(error), "bad"), ""
         else:
             self.hint.value = fragment(Paragraph(self._hint(transform), "note"))
-            self.call.value = fragment(Paragraph(plan_call(transform), "copy"), _sizes(transform))
+            self.call.value = fragment(
+                Paragraph(plan_call(transform), "copy"), buffer_sizes(transform)
+            )
 
     def _draw(self, transform: Transform) -> None:
         if transform != self._drawn:
@@ -89,9 +91,3 @@ class LayoutView:
         self.opener.icon = "caret-down" if self.opener.value else "caret-right"
         show(self._details, self.opener.value)
         self.refresh()
-
-
-def _sizes(transform: Transform) -> Facts:
-    names = ["Buffer, in place"] if transform.inplace else ["Input buffer", "Output buffer"]
-    sized = zip(names, transform.buffer_bytes, strict=True)
-    return Facts([(name, f"{nbytes:,} bytes ({format_bytes(nbytes)})") for name, nbytes in sized])

@@ -82,6 +82,11 @@ def finding_boxes(findings: Iterable[Finding]) -> list[Block]:
     return boxes
 
 
+def buffer_sizes(transform: Transform) -> Facts:
+    names = ["Buffer"] if transform.inplace else ["Input buffer", "Output buffer"]
+    return Facts(list(zip(names, map(exact_bytes, transform.buffer_bytes), strict=True)))
+
+
 def layout_blocks(transform: Transform | None) -> list[Block]:
     """The call that plans a layout, the bytes of its buffers, and its picture."""
     if transform is None or transform.layout is None:
@@ -92,12 +97,10 @@ def layout_blocks(transform: Transform | None) -> list[Block]:
 
         return layout_figure(transform)
 
-    names = ["Buffer"] if transform.inplace else ["Input buffer", "Output buffer"]
-    sizes = map(exact_bytes, transform.buffer_bytes)
     return [
         Paragraph("Layout", "heading"),
         Paragraph(plan_call(transform), "code"),
-        Facts(list(zip(names, sizes, strict=True))),
+        buffer_sizes(transform),
         Plot("Which elements each transform reads and writes", draw),
     ]
 

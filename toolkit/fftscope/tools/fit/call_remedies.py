@@ -7,10 +7,10 @@ from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import varied
 from fftscope.core.provenance import MODELLED
 from fftscope.core.status import succeeded
-from fftscope.model import remedies
+from fftscope.model import remedies, splits
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.predict import predict_call
-from fftscope.model.remedies import Remedy, RemedyContext
+from fftscope.model.remedy import Remedy, RemedyContext
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.fit.question import as_plain_transform
 
@@ -24,7 +24,7 @@ def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Re
         estimator.budget,
     )
     for offers in (
-        remedies.split_call,
+        splits.split_call,
         remedies.real_transform,
         remedies.smooth_size,
         remedies.lower_precision,
@@ -51,6 +51,6 @@ def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Re
                 parts=(direct,),
             )
         if not estimator.price(varied(direct, batch=1)).fits(estimator.budget):
-            for remedy in remedies.slabs(direct, estimator.price, estimator.budget):
+            for remedy in splits.slabs(direct, estimator.price, estimator.budget):
                 yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
     yield from remedies.more_cards(call.input_bytes + call.output_bytes, estimator.budget)

@@ -7,7 +7,7 @@ from fftscope.core.provenance import DeviceInfo
 from fftscope.core.transform import Transform
 from fftscope.jobs.choice import DeviceChoice
 from fftscope.jobs.job import Job
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
 from fftscope.tools.run.cycle import RunRequest
 from fftscope.tools.run.result import RunResult
 from fftscope.tools.run.run import run_on

@@ -32,7 +32,7 @@ from fftscope.model.pipeline import (
 )
 from fftscope.model.profile import ProfileLike
 from fftscope.model.reasons import reasons
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
 from fftscope.model.target import VersionLike
 from fftscope.tools.fit.call_remedies import call_remedies
 from fftscope.tools.fit.confirm import confirm_remedy, make_room

@@ -13,10 +13,10 @@ _MOST_ROWS = 16
 
 
 class Use(NamedTuple):
-    """The `index`th element of one transform, counted with the last axis fastest."""
+    """An element of one transform, whose `place` is counted with the last axis fastest."""
 
     transform: int
-    index: int
+    place: int
 
 
 class Measure(NamedTuple):

@@ -195,7 +195,7 @@ def _write(axes: Axes, x: float, y: float, text: str, **look: Any) -> None:
 
 
 def _name(use: Use) -> str:
-    return f"{ascii_uppercase[use.transform]}{use.index}"
+    return f"{ascii_uppercase[use.transform]}{use.place}"
 
 
 @lru_cache(maxsize=1024)
@@ -228,7 +228,7 @@ def _draw_cells(axes: Axes, buffer: _Buffer, place: _Place) -> None:
         for row, (use, name) in enumerate(zip(shown, names, strict=True)):
             stripes.append(place.cell(address, row, len(shown)))
             tints.append(_TINTS[use.transform % len(_TINTS)])
-            outline = _outline(name, is_bold=use.index == 0)
+            outline = _outline(name, is_bold=use.place == 0)
             middle = x + place.width / 2, y + (row + 0.5) * place.height / len(shown)
             outlines.append(Path(np.multiply(outline.vertices, size) + middle, outline.codes))
     _fill(axes, stripes, facecolor=tints, edgecolor="white", linewidth=0.8)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fftscope.core.amounts import KIB, format_bytes
 from fftscope.core.plan_call import plan_call
 from fftscope.core.status import succeeded
-from fftscope.model.remedies import Remedy
+from fftscope.model.remedy import Remedy
 from fftscope.tools.fit.fit import FitResult
 from fftscope.views.blocks import (
     Block,

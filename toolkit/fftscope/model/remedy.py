@@ -1,0 +1,67 @@
+"""A remedy, and what it takes to offer one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from fftscope.core.provenance import Source
+from fftscope.core.status import succeeded
+from fftscope.core.transform import Transform
+from fftscope.model.footprint import Footprint
+from fftscope.model.frameworks.array_fft import ArrayFft
+
+Subject = TypeVar("Subject", Transform, ArrayFft)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    id: str
+    advice: str
+    changes_result: bool
+    peak_bytes: int | None = None
+    source: Source | None = None
+    fits: bool | None = None
+    caveat: str | None = None
+    chunk: int | None = None
+    parts: tuple[Transform, ...] = ()  # what cuFFT then runs, one at a time
+    resident_bytes: int = 0  # held beside each part's own buffers
+    confirmed: bool | None = None
+    confirmation: str | None = None
+
+
+@dataclass(frozen=True)
+class RemedyContext(Generic[Subject]):
+    """A transform or a framework's call, and how to price its variations."""
+
+    subject: Subject
+    axes: tuple[int, ...]
+    price: Callable[[Subject], Footprint]
+    model: Callable[[Subject], Footprint]  # for choosing among many, which a planner is slow at
+    budget: int
+    resident: Callable[[Subject], int] = lambda subject: 0
+
+    def offer(
+        self,
+        name: str,
+        advice: str,
+        changed: Subject,
+        caveat: str | None = None,
+        *,
+        changes_result: bool = False,
+    ) -> Iterator[Remedy]:
+        """The remedy, if it needs less than the original."""
+        before, after = self.price(self.subject), self.price(changed)
+        if succeeded(after.status) and (
+            after.needed_bytes < before.needed_bytes or not succeeded(before.status)
+        ):
+            yield Remedy(
+                name,
+                advice,
+                changes_result,
+                after.peak_bytes,
+                after.source,
+                after.fits(self.budget),
+                caveat,
+                parts=(changed,) if isinstance(changed, Transform) else (),
+                resident_bytes=self.resident(changed),
+            )
