@@ -52,6 +52,42 @@ def test_the_last_axes_are_contiguous(kind, inplace):
     assert by_axes == Transform((5, 6), 12, kind, inplace=inplace)
 
 
+@pytest.mark.parametrize("precision", ["half", "single"])
+@pytest.mark.parametrize(
+    ("array", "axes", "kind", "shape", "batch"),
+    [
+        ("1x64", 1, "r2c", 64, 1),
+        (4096, 0, "r2c", 4096, 1),
+        ("64x1x32", (1, 2), "c2r", (1, 32), 64),
+        ("64x32x1", (1, 2), "c2c", (32, 1), 64),
+    ],
+)
+def test_an_axis_of_length_one_makes_no_layout(array, axes, kind, shape, batch, precision):
+    assert Transform(array, 1, kind, precision, axes=axes) == Transform(
+        shape, batch, kind, precision
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "advice"),
+    [((64, 501, 301), "would misalign the real data"), ((640, 500, 301), "Loop over axis 0")],
+)
+def test_no_loop_is_advised_that_misaligns_real_data(shape, advice):
+    with pytest.raises(InputError, match=advice):
+        Transform(shape, kind="r2c", inplace=False, axes=1)
+
+
+def test_an_array_that_is_its_own_output_is_transformed_in_place():
+    array = np.zeros((8, 6), "c8")
+    assert Transform.from_array(array, 0, out=array) == Transform((8, 6), axes=0)
+
+
+def test_a_shape_may_be_held_in_an_array():
+    assert Transform(np.array([64, 32], object)) == Transform(np.array(["64", "32"]))
+    with pytest.raises(InputError, match="whole number"):
+        fftscope.fit(np.array([4096.0, 4096.0]))
+
+
 def test_real_columns_halve_their_own_axis():
     transform = Transform((100, 7), kind="r2c", inplace=False, axes=0)
     assert transform.layout == Layout((100,), 7, 1, (51,), 7, 1)
@@ -123,6 +159,9 @@ def test_a_tensor_counts_its_strides_in_elements():
     class Tensor:
         shape, ndim, dtype = (8, 4), 2, "torch.complex32"
 
+        def data_ptr(self):
+            return 512
+
         def stride(self):
             return 1, 8
 
@@ -142,6 +181,7 @@ def test_a_tensor_counts_its_strides_in_elements():
         (np.zeros(4, "f4"), {"kind": "c2c"}, "takes complex values"),
         (np.zeros(4, "f4"), {"inplace": True}, "pad each real line"),
         (np.zeros(4, "f4"), {"out": np.zeros(4, "c8")}, "out must be 3, complex"),
+        (np.zeros((8, 3), "f4")[:, 1], {}, "starts at an odd element"),
         ([1.0, 2.0], {}, "not list"),
     ],
 )

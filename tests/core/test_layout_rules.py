@@ -10,7 +10,7 @@ from fftscope import InputError, Transform
 from fftscope.core.layout import Layout
 from fftscope.core.layout_pattern import PRESETS, varied, with_preset
 from fftscope.core.plan_call import plan_call
-from fftscope.core.transform import KINDS, as_transform
+from fftscope.core.transform import KINDS, as_transform, with_layout
 from tests.support.layouts import (
     addresses,
     addresses_of,
@@ -18,6 +18,7 @@ from tests.support.layouts import (
     side_shapes,
     transforms_with_layouts,
 )
+from tests.support.model import MODEL
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,9 @@ def test_a_distance_survives_a_batch_of_one():
         ({"ostride": 4, "odist": 1}, "outputs overlap: .* ostride of at least the batch, 5"),
         ({"kind": "c2r", "idist": 9}, "C2R works in its input.*idist 9"),
         ({"inplace": True, "idist": 64}, "inputs overlap.*idist 64.*out of place"),
+        ({"inplace": True, "kind": "r2c", "idist": 64}, "inputs overlap.*out of place"),
+        ({"inplace": True, "kind": "r2c", "inembed": "8x32"}, "give onembed 8x16 and odist 128"),
+        ({"inembed": "NULL", "istride": 5}, "Where inembed is NULL, cuFFT ignores"),
         ({"inplace": True, "istride": 5, "idist": 1}, "ostride 5, odist 1"),
         ({"inplace": True, "kind": "r2c", "inembed": "8x16"}, "give inembed 8x18 and idist 144"),
         ({"inplace": True, "kind": "c2r", "onembed": "8x16"}, "give onembed 8x18 and odist 144"),
@@ -75,6 +79,24 @@ def test_a_distance_survives_a_batch_of_one():
 def test_a_layout_that_cannot_work_names_its_argument(given, cause):
     with pytest.raises(InputError, match=cause):
         Transform((8, 16), 5, **{"inplace": False} | given)
+
+
+def test_overriding_one_argument_keeps_a_distance_that_was_chosen():
+    windows = Transform(1000, 300, inplace=False, idist=256)
+    assert as_transform(windows, istride=1) == windows
+    assert as_transform(windows, inembed=1024).layout.idist == 256
+    assert as_transform(Transform(1000, 300, inplace=False), inembed=1024).layout.idist == 1024
+
+
+def test_strided_real_lines_of_one_half_precision_value_are_refused():
+    with pytest.raises(InputError, match="writes past the buffer"):
+        Transform((8, 1), 4, "r2c", "half", False, istride=2)
+
+
+@pytest.mark.parametrize("inembed", [(8,), (8, -8)])
+def test_a_programs_unreadable_embedding_is_not_priced(inembed):
+    asked = with_layout(Transform((8, 8), 4), inembed=inembed, istride=2)
+    assert MODEL.footprint_if_valid(asked) is None
 
 
 def test_real_values_may_lie_in_the_places_of_complex_columns():

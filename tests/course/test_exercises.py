@@ -25,7 +25,7 @@ FAULTS = {
     "c2r": "Result 2",
     "stale": {"use_after_destroy"},
     "columns": "runs of 120 neighbouring values",
-    "embedding": "With a NULL embedding it ignores the strides",
+    "embedding": "a NULL embedding made it ignore them",
     "order": "slowest axis first",
 }
 each_exercise = pytest.mark.parametrize("name", TASKS)

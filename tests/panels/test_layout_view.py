@@ -189,3 +189,9 @@ def test_the_map_carries_the_layout_to_every_batch(explorer):
 
     assert 0 < batches_that_fit("interleaved") < batches_that_fit("rows")
     assert 0 < batches_that_fit("columns") <= batches_that_fit("rows")
+
+
+def test_the_first_switch_to_one_dimension_gives_a_useful_length():
+    panel = fftscope.explorer(backend="emulated")
+    panel._controls.rank.value = 1
+    assert panel.transform.shape == (2**20,)

@@ -129,6 +129,24 @@ def test_a_pipeline_needs_what_its_plans_really_take(backend):
         assert gpu.report().peak_bytes == pytest.approx(result.peak_bytes, abs=10 * MIB)
 
 
+def test_a_pipeline_splits_a_prime_batch_and_can_work_in_place():
+    split = remedy(
+        fftscope.fit(7001, "200MiB", batch=2003, then="64", backend="emulated"), "split_batch"
+    )
+    assert split.fits
+    assert int(split.advice.removesuffix(".").rpartition(" ")[2]) > 250
+    result = fftscope.fit(FORWARD, "300MiB", then=BACK, backend="emulated")
+    assert (result.fits, remedy(result, "in_place").fits) == (False, True)
+
+
+def test_a_remedy_gives_the_layout_that_it_priced():
+    pitched = {"inembed": "7001x7040", "onembed": "7001x7040", "backend": "emulated"}
+    padded = remedy(fftscope.fit("7001x7001", "1GiB", **pitched), "smooth_size")
+    assert "--inembed 7056x7095" in padded.caveat
+    split = remedy(fftscope.fit(COLUMNS, "600MiB", backend="emulated"), "split_batch")
+    assert "the input moves by 2,048 elements" in split.caveat
+
+
 def test_like_stages_share_a_plan():
     twice = fftscope.fit(PRIME, then=PRIME, backend="emulated")
     assert twice.peak_bytes == fftscope.fit(PRIME, backend="emulated").peak_bytes

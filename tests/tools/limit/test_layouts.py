@@ -32,6 +32,12 @@ def test_the_longest_columns(kind):
     expect(result, lambda n: Transform(n, **given, **COLUMNS), 25000)
 
 
+def test_the_most_windows_need_no_batch_to_be_given():
+    given = {"kind": "r2c", "inplace": False, "idist": 256}
+    result = fftscope.limit(1024, 20 * MIB, vary="batch", backend="emulated", **given)
+    expect(result, lambda n: Transform(1024, n, **given), 4000)
+
+
 def test_the_largest_pitched_square():
     given = {"inembed": "100x108", "onembed": "100x108", "backend": "emulated"}
     result = fftscope.limit("100x100", 40 * MIB, vary="size", **given)

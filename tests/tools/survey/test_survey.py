@@ -253,7 +253,12 @@ def test_threads_on_one_card_read_what_a_lone_survey_reads(path, tmp_path):
     alone = fftscope.survey(path, 12, backend="cufft")
     with ThreadPoolExecutor(2) as executor:
         pooled = fftscope.survey(tmp_path / "pooled.json", 12, backend="cufft", executor=executor)
-    assert (alone.source, len(alone.measurements)) == ("measured", 12)
+    assert (alone.source, len(alone.measurements)) == ("measured", 13)  # one has a layout
     for one, other in zip(alone.measurements, pooled.measurements, strict=True):
         assert one.work_bytes == other.work_bytes
         assert abs(one.plan_bytes - other.plan_bytes) <= 2 * MIB
+
+
+def test_layouts_are_counted_apart_from_the_plans_asked_for(whole):
+    assert f"{PLANS} of {PLANS}" in str(whole)
+    assert f"Plans with a layout    {len(LAYOUTS)}" in str(whole)

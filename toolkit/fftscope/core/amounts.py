@@ -154,5 +154,10 @@ def format_seconds(seconds: float | None) -> str:
     return f"{seconds * 1e6:.0f} µs"
 
 
+def typed_shape(shape: Iterable[int] | int) -> str:
+    """As it is given to a command. A lone number stays as it is."""
+    return "x".join(map(str, shape)) if isinstance(shape, Iterable) else str(shape)
+
+
 def format_shape(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape))

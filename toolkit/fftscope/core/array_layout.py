@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from fftscope.core.amounts import format_shape, parse_count
 from fftscope.core.errors import InputError
-from fftscope.core.layout import MAX_RANK, Layout, addresses_repeat
+from fftscope.core.layout import MAX_RANK, REAL_BYTES, Layout, addresses_repeat
+from fftscope.core.text import counted
 
 AxesLike = int | str | Iterable[int]
 
@@ -44,11 +45,15 @@ class ArrayPlan(NamedTuple):
     layout: Layout
 
 
-def is_data_array(value: object) -> bool:
+def is_data_array(value: Any) -> bool:
     """An array of values, and not a shape that is held in an array of integers."""
     if not (hasattr(value, "dtype") and hasattr(value, "ndim")):
         return False
-    return value.ndim > 1 or (value.ndim == 1 and "int" not in str(value.dtype))
+    if value.ndim != 1:
+        return bool(value.ndim > 1)
+    # Three floats or fewer are likelier a shape that was divided, and reading one says so.
+    name = str(value.dtype)
+    return "complex" in name or ("float" in name and value.shape[0] > MAX_RANK)
 
 
 def _read_array(array: Any) -> tuple[StridedArray, bool, str]:
@@ -63,7 +68,20 @@ def _read_array(array: Any) -> tuple[StridedArray, bool, str]:
         raise InputError(f"Give a NumPy, CuPy or PyTorch array, not {type(array).__name__}.")
     if (meaning := _DTYPES.get(str(array.dtype).removeprefix("torch."))) is None:
         raise InputError(f"cuFFT takes no {array.dtype}. Convert it to float32 or complex64.")
-    return StridedArray(tuple(map(int, array.shape)), steps), *meaning
+    is_complex, precision = meaning
+    if not is_complex and _address(array) % (2 * REAL_BYTES[precision]):
+        raise InputError(
+            "This real array starts at an odd element, and cuFFT answers CUFFT_INVALID_VALUE "
+            f"unless a pointer is aligned to a complex value. Start at an even one, or {_COPY}."
+        )
+    return StridedArray(tuple(map(int, array.shape)), steps), is_complex, precision
+
+
+def _address(array: Any) -> int:
+    """Of its first element, by PyTorch's, NumPy's or CuPy's name for it."""
+    if hasattr(array, "data_ptr"):
+        return int(array.data_ptr())
+    return int(array.ctypes.data if hasattr(array, "ctypes") else array.data.ptr)
 
 
 def format_axes(axes: Iterable[int]) -> str:
@@ -121,6 +139,8 @@ def plan_of_array(
     rank = len(source.shape)
     chosen = parse_axes(range(rank) if axes is None else axes, rank)
     given = None if out is None else _read_array(out)
+    if given == (source, is_complex, precision) and _address(out) == _address(array):
+        given, inplace = None, True
     kind = kind or ("r2c" if not is_complex else "c2r" if given and not given[1] else "c2c")
     if is_complex == (kind == "r2c"):
         takes = "real" if kind == "r2c" else "complex"
@@ -163,20 +183,17 @@ def plan_over(
             f"One plan transforms at most {MAX_RANK} axes, and these are {len(axes)}. "
             f"{_in_two_plans(axes[-MAX_RANK:], axes[:-MAX_RANK], kind)}"
         )
-    long = source.slowest_first(axis for axis in sorted(axes) if shape[axis] > 1)
-    order = [axis for axis in axes if shape[axis] == 1] + long
-    if kind != "c2c" and shape[axes[-1]] == 1:
-        order = [*(axis for axis in order if axis != axes[-1]), axes[-1]]
+    order = _plan_order(source, shape, axes, kind)
     if kind != "c2c" and order[-1] != axes[-1]:
         raise InputError(
-            f"cuFFT halves the fastest axis of a plan, which here is axis {order[-1]}, and the "
-            f"last one named is {axes[-1]}. Name axis {order[-1]} last to halve that one. "
+            f"A real transform halves the last of its axes, here axis {axes[-1]}, and cuFFT can "
+            f"halve only the fastest. Name axis {order[-1]} last to halve that one. "
             f"{_in_two_plans(axes[-1:], axes[:-1], kind)}"
         )
     inembed, istride = _embedding(source, order, kind)
     onembed, ostride = _embedding(target, order, kind)
     others = source.slowest_first(a for a in range(len(shape)) if a not in axes and shape[a] > 1)
-    _check_one_batch(source, target, others, axes)
+    _check_one_batch(source, target, others, axes, kind)
     idist = source.steps[others[-1]] if others else math.prod(inembed) * istride
     odist = target.steps[others[-1]] if others else math.prod(onembed) * ostride
     return ArrayPlan(
@@ -184,6 +201,19 @@ def plan_over(
         math.prod(shape[axis] for axis in others),
         Layout(inembed, istride, idist, onembed, ostride, odist),
     )
+
+
+def _plan_order(
+    source: StridedArray, shape: Sequence[int], axes: Sequence[int], kind: str
+) -> list[int]:
+    """Slowest first. An axis of length 1 keeps its place, unless the halved one must come last."""
+    long = iter(source.slowest_first(axis for axis in sorted(axes) if shape[axis] > 1))
+    order = [next(long) if shape[axis] > 1 else axis for axis in sorted(axes)]
+    later = order[order.index(axes[-1]) + 1 :]
+    if kind != "c2c" and (shape[axes[-1]] == 1 or all(shape[axis] == 1 for axis in later)):
+        order.remove(axes[-1])
+        order.append(axes[-1])
+    return order
 
 
 def _check_steps(array: StridedArray) -> None:
@@ -216,7 +246,11 @@ def _embedding(array: StridedArray, order: Sequence[int], kind: str) -> tuple[tu
 
 
 def _check_one_batch(
-    source: StridedArray, target: StridedArray, others: Sequence[int], axes: Sequence[int]
+    source: StridedArray,
+    target: StridedArray,
+    others: Sequence[int],
+    axes: Sequence[int],
+    kind: str,
 ) -> None:
     """A plan has one distance, so the axes that are not transformed must step as one."""
     runs = [list(others[:1])]
@@ -227,17 +261,27 @@ def _check_one_batch(
             runs.append([fast])
     if len(runs) == 1:
         return
-    batched = max(runs, key=lambda run: math.prod(source.shape[axis] for axis in run))
+    problem = (
+        f"One plan cannot transform {format_axes(axes)} of a {format_shape(source.shape)} array: "
+        f"its batch has one distance, and {format_axes(sorted(others))} do not step as one."
+    )
+    # A loop must not move a pointer into real data by an odd number of elements.
+    real = {"r2c": source, "c2r": target}.get(kind)
+    odd = {axis for axis in others if real and real.steps[axis] % 2}
+    if not (usable := [run for run in runs if odd <= set(run)]):
+        raise InputError(
+            f"{problem} A loop would misalign the real data, so {_COPY}, as --via cupy and "
+            "--via torch do."
+        )
+    batched = max(usable, key=lambda run: math.prod(source.shape[axis] for axis in run))
     looped = sorted(set(others) - set(batched))
     moves = "; ".join(
-        f"for axis {axis}, the input by {source.steps[axis]:,} elements and the output by "
+        f"for axis {axis}, the input by {counted(source.steps[axis], 'element')} and the output by "
         f"{target.steps[axis]:,}"
         for axis in looped
     )
     raise InputError(
-        f"One plan cannot transform {format_axes(axes)} of a {format_shape(source.shape)} array: "
-        f"its batch has one distance, and {format_axes(sorted(others))} do not step as one. Loop "
-        f"over {format_axes(looped)}: plan a batch of "
+        f"{problem} Loop over {format_axes(looped)}: plan a batch of "
         f"{math.prod(source.shape[axis] for axis in batched):,} along "
         f"{format_axes(sorted(batched))}, and execute it "
         f"{math.prod(source.shape[axis] for axis in looped):,} times, moving the pointers "

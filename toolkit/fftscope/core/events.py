@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 
 from fftscope.core.callsite import UNKNOWN_SITE, CallSite
 from fftscope.core.status import succeeded
-from fftscope.core.transform import StoredTransform, Transform
+from fftscope.core.stored_transform import StoredTransform
+from fftscope.core.transform import Transform
 
 
 class Event(Struct, kw_only=True):

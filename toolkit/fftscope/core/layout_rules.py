@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from fftscope.core.amounts import format_shape, parse_count, parse_shape
+from fftscope.core.amounts import format_shape, parse_count, parse_shape, typed_shape
 from fftscope.core.errors import InputError
 from fftscope.core.layout import (
     INPUT_ARGUMENTS,
@@ -19,6 +19,7 @@ from fftscope.core.layout import (
 )
 
 MAX_EXTENT = 2**44
+UNSUPPORTED_STRIDE = "NVIDIA's manual does not support a stride on real data in half precision."
 _OUT_OF_PLACE = "transform out of place (--out-of-place, or inplace=False)"
 
 Names = tuple[str, str, str]
@@ -42,6 +43,8 @@ def _parse_side(given: Mapping[str, Any], names: Names, side: BufferShape) -> Bu
         stride = _parse_step(given[stride_name], stride_name)
     if distance_name in given:
         return side.laid_out(embedding, stride, _parse_step(given[distance_name], distance_name))
+    if side.distance != math.prod(side.embedding) * side.stride:  # an earlier choice, which stays
+        return side.laid_out(embedding, stride, side.distance)
     one_after_another = math.prod(embedding) * stride
     if 1 < side.batch < stride:
         raise InputError(
@@ -53,6 +56,11 @@ def _parse_side(given: Mapping[str, Any], names: Names, side: BufferShape) -> Bu
 
 
 def _parse_embedding(value: object, name: str, side: BufferShape) -> tuple[int, ...]:
+    if isinstance(value, str) and value.strip().lower() in ("null", "nullptr", "none"):
+        raise InputError(
+            f"Where {name} is NULL, cuFFT ignores the strides and distances. For that plan leave "
+            f"them out, and for the one that they describe leave out only {name}."
+        )
     try:
         embedding = parse_shape(value)
     except InputError as error:
@@ -81,6 +89,16 @@ def check_layout(source: BufferShape, target: BufferShape, inplace: bool) -> Non
             f"C2R works in its input, so its inputs must not overlap, and "
             f"{_overlap(source, INPUT_ARGUMENTS)}. {_apart(source, INPUT_ARGUMENTS)}"
         )
+    if has_unsupported_stride(source, target) and source.shape[-1] == target.shape[-1] == 1:
+        raise InputError(
+            "With istride or ostride, cuFFT before CUDA 13.1 writes past the buffer for real lines "
+            "of length 1 in half precision. Leave that axis out, or use single precision."
+        )
+    if inplace and source.overlaps:
+        raise InputError(
+            f"The inputs overlap: {_overlap(source, INPUT_ARGUMENTS)}. In place one would "
+            f"overwrite the next, so {_OUT_OF_PLACE}."
+        )
     if inplace and source.is_complex and target.is_complex:
         _check_complex_in_place(source, target)
     elif inplace and source.is_complex:
@@ -89,11 +107,18 @@ def check_layout(source: BufferShape, target: BufferShape, inplace: bool) -> Non
         _check_real_in_place(source, INPUT_ARGUMENTS, target, OUTPUT_ARGUMENTS)
 
 
+def has_unsupported_stride(source: BufferShape, target: BufferShape) -> bool:
+    """These are not refused, since every version that was measured gets them right."""
+    return any(
+        s.precision == "half" and s.stride > 1 and not s.is_complex for s in (source, target)
+    )
+
+
 def _check_rank(embedding: tuple[int, ...], name: str, side: BufferShape) -> None:
     if len(embedding) != len(side.shape):
         raise InputError(
             f"{name} needs one number for each axis of the transform, such as "
-            f"{_typed(side.shape)}, and {format_shape(embedding)} has {len(embedding)}."
+            f"{typed_shape(side.shape)}, and {format_shape(embedding)} has {len(embedding)}."
         )
 
 
@@ -141,15 +166,10 @@ def _check_complex_in_place(source: BufferShape, target: BufferShape) -> None:
     moved = zip(source.counts, source.steps, target.steps, strict=True)
     if all(count == 1 or reads == writes for count, reads, writes in moved):
         return
-    if source.overlaps:
-        raise InputError(
-            f"The inputs overlap: {_overlap(source, INPUT_ARGUMENTS)}. In place one would "
-            f"overwrite the next, so {_OUT_OF_PLACE}."
-        )
     raise InputError(
         "In place, each value must be written where it was read, or transforms overwrite each "
         f"other's input. Give the output the layout of the input (onembed "
-        f"{_typed(source.embedding)}, ostride {source.stride}, odist {source.distance}), make "
+        f"{typed_shape(source.embedding)}, ostride {source.stride}, odist {source.distance}), make "
         f"inembed, istride and idist those of the output, or {_OUT_OF_PLACE}."
     )
 
@@ -158,7 +178,7 @@ def _check_real_in_place(
     real: BufferShape, real_names: Names, spectrum: BufferShape, spectrum_names: Names
 ) -> None:
     """Each line's spectrum must start where the line does, and reach no other line."""
-    (real_embed, real_stride, real_distance), bins = real_names, spectrum.shape[-1]
+    (_, real_stride, real_distance), bins = real_names, spectrum.shape[-1]
     *line_counts, length = real.counts
     *line_steps, _ = spectrum.steps
     starts = zip(line_counts, real.steps, line_steps, strict=False)
@@ -177,12 +197,9 @@ def _check_real_in_place(
         f"room of {2 * bins}."
     )
     if real.stride == spectrum.stride == 1:
-        embedding = (*spectrum.embedding[:-1], 2 * spectrum.embedding[-1])
         raise InputError(
-            f"{problem} They must start where the line does, so with {spectrum_names[0]} "
-            f"{_typed(spectrum.embedding)} and {spectrum_names[2]} {spectrum.distance}, give "
-            f"{real_embed} {_typed(embedding)} and {real_distance} {2 * spectrum.distance}. "
-            f"Or {_OUT_OF_PLACE}."
+            f"{problem} They must start where the line does, so "
+            f"{_shared_lines(real, real_names, spectrum, spectrum_names)}. Or {_OUT_OF_PLACE}."
         )
     raise InputError(
         f"{problem} With {real_stride} {real.stride}, {real_distance} {real.distance}, "
@@ -191,5 +208,15 @@ def _check_real_in_place(
     )
 
 
-def _typed(shape: tuple[int, ...]) -> str:
-    return "x".join(map(str, shape))
+def _shared_lines(
+    real: BufferShape, real_names: Names, spectrum: BufferShape, spectrum_names: Names
+) -> str:
+    """The real data stays as it lies if it has the room, and otherwise the spectrum does."""
+    *outer, pitch = real.embedding if len(real.shape) > 1 else (real.distance,)
+    has_room = pitch >= 2 * spectrum.shape[-1] and not real.overlaps
+    if has_room and pitch % 2 == real.distance % 2 == 0:
+        names, embedding, distance = spectrum_names, (*outer, pitch // 2), real.distance // 2
+    else:
+        embedding = (*spectrum.embedding[:-1], 2 * spectrum.embedding[-1])
+        names, distance = real_names, 2 * spectrum.distance
+    return f"give {names[0]} {typed_shape(embedding)} and {names[2]} {distance}"

@@ -1,5 +1,6 @@
 """A transform spelt out: as the C call that plans it, and its layout as fftscope's flags."""
 
+from fftscope.core.amounts import typed_shape
 from fftscope.core.layout import REAL_BYTES, BufferShape, Layout
 from fftscope.core.transform import Transform, as_planned, type_name
 
@@ -44,8 +45,4 @@ def _largest_number(side: BufferShape) -> int:
 
 
 def layout_arguments(layout: Layout) -> str:
-    return " ".join(f"--{name} {_typed(value)}" for name, value in vars(layout).items())
-
-
-def _typed(value: int | tuple[int, ...]) -> str:
-    return "x".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return " ".join(f"--{name} {typed_shape(value)}" for name, value in vars(layout).items())

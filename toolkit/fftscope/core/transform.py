@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from fftscope.core.amounts import format_shape, parse_count, parse_shape
@@ -142,7 +142,14 @@ class Transform:
         if self.layout is None or (self.inplace and self.kind != "c2c" and not by_axes):
             return False
         sides = zip(self.buffer_shapes, self.dense_shapes, strict=True)
-        return all(side.steps == dense.steps for side, dense in sides)
+        # A distance that was typed is kept even in a batch of one, since the batch may yet change.
+        return all(
+            step == dense_step or (count == 1 and (by_axes or axis > 0))
+            for side, dense in sides
+            for axis, (count, step, dense_step) in enumerate(
+                zip(side.counts, side.steps, dense.steps, strict=True)
+            )
+        )
 
     def __post_init__(self) -> None:
         """Validate. Reading a record calls this without `__init__`."""
@@ -201,7 +208,11 @@ class Transform:
             self._check_size()
         except InputError:
             return False
-        return self.layout is None or self.layout.has_positive_steps
+        if (layout := self.layout) is None:
+            return True
+        embeddings = (layout.inembed, layout.onembed)
+        is_readable = all(len(each) == self.rank and min(each) >= 0 for each in embeddings)
+        return is_readable and layout.has_positive_steps
 
     @property
     def is_strided(self) -> bool:
@@ -300,39 +311,11 @@ def with_layout(transform: Transform, **given: Any) -> Transform:
         return transform
     dense = Layout.of(*transform.dense_shapes)
     for name in given.keys() & ("inembed", "onembed"):
-        given[name] = (getattr(dense, name)[0], *given[name][1:])
+        given[name] = (getattr(dense, name)[0], *given[name][1 : transform.rank])
     if transform.batch == 1:
         given |= {"idist": dense.idist, "odist": dense.odist}
     layout = replace(dense, **given)
     return unchecked(transform, layout=None if layout == dense else layout)
-
-
-@dataclass(frozen=True)
-class StoredTransform:
-    """The keys by which a stored step or measurement names its transform."""
-
-    shape: tuple[int, ...]
-    batch: int
-    kind: str
-    precision: str
-    layout: Layout | None = field(default=None, kw_only=True)
-
-    @classmethod
-    def of(cls, transform: Transform, **others: Any) -> Self:
-        size = transform.shape, transform.batch, transform.kind, transform.precision
-        return cls(*size, layout=transform.layout, **others)
-
-    @property
-    def transform(self) -> Transform:
-        """A plan has no placement. One with a layout counts as out of place, which suits any."""
-        return unchecked(
-            shape=self.shape,
-            batch=self.batch,
-            kind=self.kind,
-            precision=self.precision,
-            inplace=self.layout is None,
-            layout=self.layout,
-        )
 
 
 TransformLike = Transform | ShapeLike

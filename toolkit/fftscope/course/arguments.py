@@ -64,7 +64,7 @@ def read_plan_many(
         return plain
     # A plan has no placement. As in a record, one with a layout counts as out of place.
     transform = unchecked(plain, inplace=False, layout=layout)
-    if transform.is_valid:
+    if plain.is_valid and layout.has_positive_steps:
         _check_addresses(transform)
     return transform
 

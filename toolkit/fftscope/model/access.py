@@ -33,6 +33,7 @@ def last_axis_access(transform: Transform) -> Access:
     sides: tuple[BufferShape, ...] = transform.buffer_shapes
     if transform.kind == "c2c" and sum(length > 1 for length in transform.shape) > 1:
         sides = sides[1:]  # an outer axis reads the input, and the last works within the output
+    # Wider than `is_interleaved`: it takes in windows that slide along a column.
     if any(side.batch > 1 and side.distance < side.stride for side in sides):
         return Access.COLUMNS
     if all(side.is_dense for side in sides) or _is_only_padded_for_its_spectrum(transform):

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import msgspec
 
 from fftscope.core.errors import InputError
-from fftscope.core.transform import PRECISIONS, StoredTransform
+from fftscope.core.stored_transform import StoredTransform
+from fftscope.core.transform import PRECISIONS
 from fftscope.model.generations import GENERATIONS, Generation
 
 MAX_WORK_MARGIN = 16

@@ -1,18 +1,19 @@
 """Unlike plans that run one after another, over shared buffers and one shared work area."""
 
-import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fftscope.core.amounts import format_bytes
+from fftscope.core.errors import InputError
 from fftscope.core.provenance import MEASURED, MODELLED, Source
 from fftscope.core.status import SUCCESS, succeeded
 from fftscope.core.transform import Transform
 from fftscope.model import remedies
 from fftscope.model.footprint import Footprint, FootprintOf
-from fftscope.model.pages import PAGE_BYTES, round_up
+from fftscope.model.pages import PAGE_BYTES
 from fftscope.model.remedy import Remedy
-from fftscope.model.splits import keeps_alignment
+from fftscope.model.splits import largest_chunk, usable_chunk
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,26 @@ def pipeline_remedies(
     def over_same_buffers(changed: Sequence[Transform]) -> Footprint:
         return replace(pipeline_footprint(changed, price), buffer_bytes=whole.buffer_bytes)
 
-    room = budget - (whole.needed_bytes - whole.held_bytes) - whole.plan_bytes
-    split = [
-        _within(each, price, room - sum(map(round_up, whole.buffer_bytes))) for each in transforms
-    ]
-    pairs = enumerate(zip(transforms, split, strict=True), start=1)
-    parts = (f"in stage {n}, plan for {new.batch:,}" for n, (old, new) in pairs if new != old)
+    split = [_split(each, price, whole, budget) for each in transforms]
+    pairs = list(zip(transforms, split, strict=True))
+    parts = (
+        f"in stage {n}, plan for {new.batch:,}"
+        for n, (old, new) in enumerate(pairs, 1)
+        if new != old
+    )
     if chunks := "; ".join(parts):
         advice = f"Split the batch, moving the pointers through the data: {chunks}."
-        yield from offer("split_batch", advice, over_same_buffers(split), None)
+        rests = [
+            replace(old, batch=old.batch % new.batch) for old, new in pairs if old.batch % new.batch
+        ]
+        caveat = "What is left over gets a plan of its own, which is counted." if rests else None
+        yield from offer("split_batch", advice, over_same_buffers(split + rests), caveat)
+
+    with suppress(InputError):  # some layout cannot work in place
+        in_place = [replace(each, inplace=True) for each in transforms]
+        caveat = "The input is overwritten, and real lines must be padded to hold their spectra."
+        advice = "Transform every stage in place, which drops the second buffer."
+        yield from offer("in_place", advice, pipeline_footprint(in_place, price), caveat)
 
     alone = max((over_same_buffers([each]) for each in transforms), key=lambda f: f.needed_bytes)
     if succeeded(whole.status):
@@ -121,21 +133,15 @@ def pipeline_remedies(
     yield from remedies.more_cards(whole.data_bytes, budget)
 
 
-def _within(transform: Transform, price: FootprintOf, work_bytes: int) -> Transform:
-    """The largest even split of its batch whose work area is within `work_bytes`, if one is."""
-    batch = transform.batch
-    divisors = (
-        n
-        for low in range(1, math.isqrt(batch) + 1)
-        if batch % low == 0
-        for n in (low, batch // low)
-    )
-    whole = price(transform)
-    for chunk in sorted(set(divisors), reverse=True):
-        # A work area is about in proportion to the batch, which spares asking about every part.
-        is_promising = whole.work_bytes * chunk <= 2 * work_bytes * batch
-        if is_promising and (chunk == batch or keeps_alignment(transform, chunk)):
-            part = replace(transform, batch=chunk)
-            if succeeded(price(part).status) and round_up(price(part).work_bytes) <= work_bytes:
-                return part
-    return transform
+def _split(stage: Transform, price: FootprintOf, whole: Footprint, budget: int) -> Transform:
+    """A part of its batch that fits beside the pipeline's buffers and plans, if it needs one."""
+
+    def beside(chunk: int) -> Footprint:
+        part = price(replace(stage, batch=chunk))
+        plan_bytes = whole.plan_bytes + (part.plan_bytes if chunk < stage.batch else 0)
+        return replace(part, buffer_bytes=whole.buffer_bytes, plan_bytes=plan_bytes)
+
+    if stage.batch == 1 or beside(stage.batch).fits(budget):
+        return stage
+    chunk = usable_chunk(stage, beside, largest_chunk(beside, -(-stage.batch // 2), budget), budget)
+    return replace(stage, batch=chunk) if chunk and beside(chunk).fits(budget) else stage

@@ -12,7 +12,7 @@ from fftscope.core.provenance import MEASURED, MODELLED, DeviceInfo, Provenance,
 from fftscope.core.records import Record, StrPath, read_record
 from fftscope.core.releases import Version
 from fftscope.core.status import SUCCESS
-from fftscope.core.transform import StoredTransform
+from fftscope.core.stored_transform import StoredTransform
 from fftscope.model.accuracy import Accuracy, score
 from fftscope.model.calibration import Calibration, ManyPlansMeasurement, Measurement
 from fftscope.model.model import Model, shipped_model

@@ -8,7 +8,7 @@ from typing import Any
 from fftscope.core.amounts import MIB, format_bytes, format_shape
 from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import varied
-from fftscope.core.plan_call import layout_arguments
+from fftscope.core.layout_rules import UNSUPPORTED_STRIDE, has_unsupported_stride
 from fftscope.core.primes import smooth_at_least, smooth_at_most
 from fftscope.core.provenance import MODELLED
 from fftscope.core.status import succeeded
@@ -89,9 +89,7 @@ def in_place(context: RemedyContext[Transform]) -> Iterator[Remedy]:
     except InputError:  # real columns have no room for their spectra
         return
     caveat = "The input is overwritten."
-    if changed.layout and changed.layout != transform.layout:
-        caveat += f" The layout becomes {layout_arguments(changed.layout)}."
-    elif transform.kind != "c2c" and not changed.layout:
+    if transform.kind != "c2c" and not changed.layout:
         caveat += f" Pad each real line to {2 * (transform.shape[-1] // 2 + 1):,} values."
     yield from context.offer("in_place", "Transform in place.", changed, caveat)
 
@@ -153,6 +151,8 @@ def lower_precision(context: RemedyContext[Subject]) -> Iterator[Remedy]:
     caveat = f"About {digits} digits remain{overflow}."
     try:
         changed = replace(context.subject, precision=lower)
+        if isinstance(changed, Transform) and has_unsupported_stride(*changed.buffer_shapes):
+            caveat += f" {UNSUPPORTED_STRIDE}"
         advice = f"Use {lower} precision."
         yield from context.offer("lower_precision", advice, changed, caveat, changes_result=True)
     except InputError:  # half precision needs powers of two

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from fftscope.core.plan_call import layout_arguments
 from fftscope.core.provenance import Source
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
@@ -51,6 +52,9 @@ class RemedyContext(Generic[Subject]):
     ) -> Iterator[Remedy]:
         """The remedy, if it needs less than the original."""
         before, after = self.price(self.subject), self.price(changed)
+        layout = getattr(changed, "layout", None)
+        if layout and layout != getattr(self.subject, "layout", None):
+            caveat = f"{caveat or ''} The layout becomes {layout_arguments(layout)}.".lstrip()
         if succeeded(after.status) and (
             after.needed_bytes < before.needed_bytes or not succeeded(before.status)
         ):

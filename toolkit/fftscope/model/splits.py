@@ -40,19 +40,15 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         part = context.price(replace(whole, batch=chunk))
         return replace(part, buffer_bytes=whole.buffer_bytes)
 
-    def rest_fits(chunk: int) -> bool:
-        return not whole.batch % chunk or on_card(whole.batch % chunk).fits(budget)
-
     most = -(-whole.batch // 2)
     chunk = largest_chunk(on_card, most, budget)
     stays = (
         on_card(chunk).fits(budget)
         and on_card(chunk).needed_bytes < on_card(whole.batch).needed_bytes
     )
-    # A smaller batch with a large prime can cost more.
-    while stays and not (rest_fits(chunk) and keeps_alignment(whole, chunk)):
-        stays = chunk > 1
-        chunk = smooth_at_most(max(1, chunk - 1))
+    if stays:
+        chunk = usable_chunk(whole, on_card, chunk, budget)
+        stays = chunk > 0
     if not stays:
         chunk = largest_chunk(lambda n: context.price(varied(whole, batch=n)), most, budget)
     calls, rest = divmod(whole.batch, chunk)
@@ -74,18 +70,39 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         peak_bytes=peak.peak_bytes,
         source=peak.source,
         fits=all(on_card(size).fits(budget) for size in sizes),
-        caveat=f"The last {rest:,} need their own plan, once the first is destroyed."
-        if rest
-        else None,
+        caveat=" ".join(_moving_caveats(whole, chunk)) or None,
         chunk=chunk,
         parts=tuple(replace(whole, batch=size) for size in sizes),
         resident_bytes=context.resident(part) + others,
     )
 
 
-def keeps_alignment(whole: Transform, chunk: int) -> bool:
-    """cuFFT refuses a pointer to real data that is not aligned to a complex value."""
-    return all(side.is_complex or side.distance * chunk % 2 == 0 for side in whole.buffer_shapes)
+def _moving_caveats(whole: Transform, chunk: int) -> Iterator[str]:
+    if layout := whole.layout:
+        yield (
+            f"The layout stays as it is. Each time, the input moves by {chunk * layout.idist:,} "
+            f"elements and the output by {chunk * layout.odist:,}."
+        )
+    if rest := whole.batch % chunk:
+        yield f"The last {rest:,} need their own plan, once the first is destroyed."
+
+
+def usable_chunk(
+    whole: Transform, price: Callable[[int], Footprint], most: int, budget: int
+) -> int:
+    """The largest smooth count up to `most` that a pointer can move through the data by, or 0.
+
+    What is left over must fit too, and with a large prime it can cost more. cuFFT also refuses a
+    pointer to real data that is not aligned to a complex value.
+    """
+    chunk = most
+    while chunk:
+        rest, sides = whole.batch % chunk, whole.buffer_shapes
+        is_aligned = all(side.is_complex or side.distance * chunk % 2 == 0 for side in sides)
+        if is_aligned and (not rest or price(rest).fits(budget)):
+            break
+        chunk = smooth_at_most(chunk - 1) if chunk > 1 else 0
+    return chunk
 
 
 def split_call(context: RemedyContext[ArrayFft]) -> Iterator[Remedy]:

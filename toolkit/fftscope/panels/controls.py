@@ -116,6 +116,9 @@ class TransformControls:
         self.precision.observe(lambda _: self._lay_out_axes(), "value")
         for control in self.type_rows:
             control.observe(lambda _: self._notify(), "value")
+        self._muted = True
+        self._set_sizes(self._sizes_by_rank[self.rank.value])
+        self._muted = False
         self._lay_out_axes()
 
     @property

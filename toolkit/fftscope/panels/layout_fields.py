@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import ipywidgets as widgets
 
+from fftscope.core.amounts import typed_shape
 from fftscope.core.errors import InputError
 from fftscope.core.layout import INPUT_ARGUMENTS, LAYOUT_ARGUMENTS, OUTPUT_ARGUMENTS, Layout
 from fftscope.core.layout_pattern import PRESETS, in_same_pattern, with_preset
@@ -83,8 +84,7 @@ class LayoutFields:
     def _write(self, transform: Transform) -> None:
         with self._writing():
             for name, value in vars(Layout.of(*transform.buffer_shapes)).items():
-                numbers = value if isinstance(value, tuple) else (value,)
-                self.fields[name].value = "x".join(map(str, numbers))
+                self.fields[name].value = typed_shape(value)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

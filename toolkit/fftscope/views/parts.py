@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from fftscope.core.amounts import KIB, format_bytes
 from fftscope.core.callsite import UNKNOWN_LINE
+from fftscope.core.layout import BufferShape
+from fftscope.core.layout_rules import UNSUPPORTED_STRIDE, has_unsupported_stride
 from fftscope.core.plan_call import plan_call
 from fftscope.core.provenance import MEASURED, MODELLED, DeviceInfo
 from fftscope.core.releases import name_cufft
@@ -44,7 +46,7 @@ def bytes_or_dash(nbytes: int | None) -> str:
 
 
 def exact_bytes(nbytes: int) -> str:
-    return f"{nbytes:,} bytes" + (f" ({format_bytes(nbytes, up=True)})" if nbytes >= KIB else "")
+    return f"{nbytes:,} bytes" + (f" ({format_bytes(nbytes)})" if nbytes >= KIB else "")
 
 
 def repeats(count: int) -> str:
@@ -82,6 +84,25 @@ def finding_boxes(findings: Iterable[Finding]) -> list[Block]:
     return boxes
 
 
+def _layout_in_words(transform: Transform) -> str:
+    """Says how a distance that was left out has been read."""
+    sentences = []
+    if transform.batch > 1:
+        reads, writes = map(_arrangement, transform.buffer_shapes)
+        both = f"The inputs {reads}, and the outputs {writes}."
+        sentences.append(f"The transforms {reads}." if reads == writes else both)
+    if has_unsupported_stride(*transform.buffer_shapes):
+        sentences.append(UNSUPPORTED_STRIDE)
+    return " ".join(sentences)
+
+
+def _arrangement(side: BufferShape) -> str:
+    if side.overlaps:
+        return "overlap"
+    is_in_turn = side.distance >= side._replace(batch=1).extent
+    return "follow one another" if is_in_turn else "lie side by side"
+
+
 def buffer_sizes(transform: Transform) -> Facts:
     names = ["Buffer"] if transform.inplace else ["Input buffer", "Output buffer"]
     return Facts(list(zip(names, map(exact_bytes, transform.buffer_bytes), strict=True)))
@@ -99,6 +120,7 @@ def layout_blocks(transform: Transform | None) -> list[Block]:
 
     return [
         Paragraph("Layout", "heading"),
+        Paragraph(_layout_in_words(transform)),
         Paragraph(plan_call(transform), "code"),
         buffer_sizes(transform),
         Plot("Which elements each transform reads and writes", draw),

@@ -41,8 +41,14 @@ def _fault(gpu: RecordedCalls) -> str | None:
     """Why a layout that cuFFT accepted cannot work in place."""
     for event in gpu._events:
         if isinstance(event, MakePlan) and event.ok and (plan := event.transform) and plan.layout:
+            source, target = with_layout(plan, **vars(plan.layout)).buffer_shapes
             try:
-                check_layout(*with_layout(plan, **vars(plan.layout)).buffer_shapes, inplace=True)
+                check_layout(source, target, inplace=False)
             except InputError as error:
                 return str(error)
+            if source.steps != target.steps:
+                return (
+                    "In place, each value must be written where it was read. Give the output the "
+                    "embedding, stride and distance of the input."
+                )
     return None

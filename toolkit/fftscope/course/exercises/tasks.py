@@ -169,8 +169,8 @@ def _embedding(random: Generator) -> Iterator[ExerciseInput]:
     for height, width, pitch in _MATRICES:
         pitched = _noise(random, height, pitch)
         ignored = (
-            f"Only row 0 is right. cuFFT took the rows to be {width} apart, and not {pitch}. With "
-            "a NULL embedding it ignores the strides and distances, and reports nothing."
+            f"Only row 0 is right. cuFFT took the rows to be {width} apart, and not {pitch}. "
+            "Either idist and odist say so, or a NULL embedding made it ignore them, silently."
         )
         yield ExerciseInput(
             (height, width, pitch),
@@ -278,8 +278,8 @@ TASKS = {
     "embedding": ExerciseTask(
         _embedding,
         solutions.transform_rows,
-        "Give both embeddings as lists. In one dimension no address depends on the number, so "
-        "[pitch] will do.",
+        "Both distances are the pitch, and both embeddings must be lists. In one dimension no "
+        "address depends on their number, so [pitch] will do.",
     ),
     "order": ExerciseTask(
         _order,

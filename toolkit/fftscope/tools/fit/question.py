@@ -1,6 +1,6 @@
 """What `fit` is asked about: a cuFFT transform, or a framework's call."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS
 _MOST_PLANS = 1_000_000
 _MOST_STAGES = 100
 
-Stages = Transform | str | Iterable[TransformLike]
+Stages = Transform | str | Sequence[TransformLike]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _later_stages(then: Stages | None) -> list[Transform]:
     if then is None:
         return []
     if isinstance(then, Transform | str):
-        return [as_transform(then)]
+        then = [then]
     if not isinstance(then, list | tuple) or any(isinstance(each, int) for each in then):
         # (64, 64) could be one stage or two.
         raise InputError(
@@ -58,6 +58,8 @@ def _later_stages(then: Stages | None) -> list[Transform]:
         )
     if len(then) >= _MOST_STAGES:
         raise InputError(f"A pipeline has at most {_MOST_STAGES} stages, not {len(then) + 1}.")
+    if any(isinstance(each, str) and "--" in each for each in then):
+        raise InputError("Flags are for the command line. Give each stage as a Transform.")
     return [as_transform(each) for each in then]
 
 
@@ -71,8 +73,8 @@ def _framework_call(transform: TransformLike, via: str, keywords: dict[str, Any]
         )
     if is_data_array(transform):
         raise InputError(
-            f"{via}'s copies are predicted for a contiguous array. Give its shape, kind and "
-            "precision in place of the array."
+            f"With via, give the array's shape, kind and precision in place of the array. {via}'s "
+            "copies are then predicted as if it were in C order."
         )
     if isinstance(transform, Transform):
         shape, given = transform.shape, as_transform(transform, shape=1, **others)

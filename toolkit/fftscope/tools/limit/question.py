@@ -1,11 +1,12 @@
 """What `limit` is asked to vary."""
 
+from dataclasses import replace
 from typing import Any
 
 from fftscope.core.amounts import parse_count
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
-from fftscope.core.transform import Transform, TransformLike, as_transform, choose, unchecked
+from fftscope.core.transform import Transform, TransformLike, as_transform, choose
 from fftscope.tools.limit.family import TransformRange
 
 # Any edge would do to carry a stride. This one suits every precision, and fills no buffer.
@@ -25,11 +26,11 @@ def pose_family(
         example = _example_of_rank(parse_count(rank, "rank"), keywords)
     else:
         raise InputError(
-            "Give either a rank, for the largest edge (--rank 2), or a shape whose batch to "
-            "vary (1024 --vary batch)."
+            "Give either a rank, for the largest edge (--rank 2), or a shape and what to "
+            "vary (1024 --vary batch, or --vary size)."
         )
     if vary == "batch":
-        return TransformRange.around(_with_every_column(example), ())
+        return TransformRange.around(_as_a_batch(example), ())
     return TransformRange.around(example, tuple(range(example.rank)))
 
 
@@ -52,9 +53,9 @@ def _example_of_rank(rank: int, keywords: dict[str, Any]) -> Transform:
     return as_transform((_EXAMPLE_EDGE if has_layout else 1,) * rank, **keywords)
 
 
-def _with_every_column(example: Transform) -> Transform:
-    """A batch of one shows no pattern, so a stride above the distance counts the columns."""
+def _as_a_batch(example: Transform) -> Transform:
+    """A batch of one shows no pattern, so take as many as its distances suggest."""
     if example.batch > 1 or example.layout is None:
         return example
     columns = [s.stride // s.distance for s in example.buffer_shapes if s.distance < s.stride]
-    return unchecked(example, batch=max(2, min(columns))) if columns else example
+    return replace(example, batch=max(2, min(columns, default=2)))

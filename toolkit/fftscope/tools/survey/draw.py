@@ -19,15 +19,17 @@ _CROWD_LENGTHS = (math.log2(64), math.log2(100_000))
 
 
 def draw_plans(seed: int, count: int) -> list[Transform]:
-    return list(islice(distinct(_plan, random.Random(f"plans {seed}")), count))
+    return list(islice(_distinct(_plan, random.Random(f"plans {seed}")), count))
 
 
 def draw_small_plans(seed: int, count: int) -> list[Transform]:
     """Plans of the sort that programs hold by the hundred: mostly short, 1-D, single C2C."""
-    return list(islice(distinct(_small_plan, random.Random(f"small plans {seed}")), count))
+    return list(islice(_distinct(_small_plan, random.Random(f"small plans {seed}")), count))
 
 
-def distinct(draw: Callable[[random.Random], Transform], rng: random.Random) -> Iterator[Transform]:
+def _distinct(
+    draw: Callable[[random.Random], Transform], rng: random.Random
+) -> Iterator[Transform]:
     seen = set()
     while True:
         if (transform := draw(rng)) not in seen:

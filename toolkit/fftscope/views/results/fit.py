@@ -41,6 +41,8 @@ def describe(result: FitResult) -> Iterator[Block]:
         yield Paragraph("Remedies", "heading")
         yield Items([remedy_lines(remedy) for remedy in result.remedies], numbered=True)
     notes = list(result.notes)
+    if result.stages and not (result.fits or any(remedy.fits for remedy in result.remedies)):
+        notes.append("For changes of size or precision, ask fit about the costliest stage alone.")
     is_one_plan = result.via == "cufft" and result.plans == 1 and not result.stages
     if result.remedies and is_one_plan and result.work_bytes > 0:
         notes.append(PLANS_HINT)

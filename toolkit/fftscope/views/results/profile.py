@@ -11,9 +11,11 @@ from fftscope.views.parts import origin, summary_box
 
 def describe(result: Profile) -> Iterator[Block]:
     device = result.provenance.device
+    layouts = sum(plan.layout is not None for plan in result.measurements)
     facts = [
         ("Memory", format_bytes(device.total_bytes)),
-        ("Plans", f"{len(result.measurements):,} of {result.plans:,}"),
+        ("Plans", f"{len(result.measurements) - layouts:,} of {result.plans:,}"),
+        *([("Plans with a layout", f"{layouts:,}")] if layouts else []),
         ("Crowds of small plans", f"{len(result.crowds):,}"),
         ("Passed over", f"{len(result.passed_over):,}"),
     ]
