@@ -66,7 +66,7 @@ def test_a_distance_survives_a_batch_of_one():
         ({"inplace": True, "idist": 64}, "inputs overlap.*idist 64.*out of place"),
         ({"inplace": True, "kind": "r2c", "idist": 64}, "inputs overlap.*out of place"),
         ({"inplace": True, "kind": "r2c", "inembed": "8x32"}, "give onembed 8x16 and odist 128"),
-        ({"inembed": "NULL", "istride": 5}, "Where inembed is NULL, cuFFT ignores"),
+        ({"inembed": "NULL", "istride": 5}, "cuFFT ignores the strides.*only inembed"),
         ({"inplace": True, "istride": 5, "idist": 1}, "ostride 5, odist 1"),
         ({"inplace": True, "kind": "r2c", "inembed": "8x16"}, "give inembed 8x18 and idist 144"),
         ({"inplace": True, "kind": "c2r", "onembed": "8x16"}, "give onembed 8x18 and odist 144"),

@@ -25,7 +25,7 @@ FAULTS = {
     "c2r": "Result 2",
     "stale": {"use_after_destroy"},
     "columns": "runs of 120 neighbouring values",
-    "embedding": "a NULL embedding made it ignore them",
+    "embedding": "NULL embeddings made it ignore them",
     "order": "slowest axis first",
 }
 each_exercise = pytest.mark.parametrize("name", TASKS)
@@ -152,7 +152,6 @@ def test_a_cache_emptied_only_at_the_end_still_grows():
         ("columns", "= width, 1", "= 48, 1", "height 60, width 100"),
         ("columns", "n = [height]", "height, width = 120, 48; n = [120]", "height 60, width 100"),
         ("columns", 'n, stride, distance, "C2C"', 'n, 1, height, "C2C"', "Give the output the"),
-        ("columns", "n, n, stride", "n, None, stride", "A NULL embedding gives this"),
         ("columns", "gpu.FORWARD", "gpu.INVERSE", "values are wrong"),
         ("columns", "gpu.destroy(plan)", "gpu.destroy(plan); gpu.free(data)", "frees the buffer"),
         ("embedding", "[width]", "[pitch]", "the padding too"),

@@ -69,11 +69,9 @@ def test_what_cufft_does_not_read_changes_nothing(gpu, changes):
     [
         {"inembed": None, "onembed": None},
         {"inembed": None, "onembed": None, "istride": 0, "odist": -1},
-        {"inembed": None},
-        {"onembed": None},
     ],
 )
-def test_a_null_embedding_silently_ignores_the_strides(gpu, changes):
+def test_null_embeddings_silently_ignore_the_strides(gpu, changes):
     found = transformed(gpu, gpu.plan_many(**COLUMNS | changes))
     assert_close(found.reshape(8, 16), np.fft.fft(MATRIX.reshape(8, 16)))
 
@@ -84,6 +82,11 @@ def test_a_null_embedding_silently_ignores_the_strides(gpu, changes):
         ({"istride": 0}, "CUFFT_INVALID_VALUE"),
         ({"ostride": -8}, "CUFFT_INVALID_VALUE"),
         ({"idist": 0, "batch": 1}, "CUFFT_INVALID_VALUE"),
+        ({"inembed": None}, "CUFFT_INVALID_VALUE"),
+        ({"onembed": None}, "CUFFT_INVALID_VALUE"),
+        ({"inembed": None, "istride": 1, "idist": 16}, "CUFFT_INVALID_VALUE"),
+        ({"onembed": None, "ostride": 1, "odist": 16}, "CUFFT_INVALID_VALUE"),
+        ({"inembed": None, "istride": 1, "idist": 0}, "CUFFT_INVALID_VALUE"),
         ({"rank": 0}, "CUFFT_INVALID_VALUE"),
         ({"rank": -1}, "CUFFT_INVALID_VALUE"),
         ({"type": "DCT"}, "CUFFT_INVALID_TYPE"),
@@ -94,6 +97,8 @@ def test_what_cufft_refuses_leaves_no_handle(gpu, changes, answer):
     report = gpu.report()
     assert [finding.kind for finding in report.findings] == ["failed_plan"]
     assert answer in str(report)
+    is_the_layout = not changes.keys() & {"rank", "type"}
+    assert ("below 1, and no lone NULL" in report.findings[0].message) == is_the_layout
 
 
 @pytest.mark.parametrize(

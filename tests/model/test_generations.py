@@ -82,6 +82,9 @@ def test_a_version_predicts_layouts_that_it_was_not_fitted_to(cufft):
         (Transform(4096, 4096, "r2c", inplace=False, istride=3), "12.0", 0),
         (Transform((16, 6000), 40, inplace=False, istride=40), "12.0", 0),
         (Transform((16, 6000), 40, inplace=False, ostride=40), "12.0", 16 * 6000 * 40 * 8),
+        (Transform((8192, 100), axes=0), "12.0", 8192 * 100 * 8),
+        (Transform((8192, 131), axes=0), "12.0", 0),
+        (Transform((32768, 2), precision="half", axes=0), "12.0", 0),
         (Transform(16384, 2712, "r2c", inembed=16386), "12.0", 0),
     ],
 )

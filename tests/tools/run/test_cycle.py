@@ -73,11 +73,12 @@ def test_a_manual_work_area_is_its_own_step(device):
     [
         (AWKWARD, 256 * MIB, "auto", None, "allocate", status.CUDA_OUT_OF_MEMORY, 374),
         (AWKWARD, 1, "auto", None, "allocate", status.CUDA_OUT_OF_MEMORY, 374),
-        (AWKWARD, GIB, "auto", None, "plan", status.INTERNAL_ERROR, 1544),
+        # 1540 for the work area. Its code and tables take two pages, or find room in open ones.
+        (AWKWARD, GIB, "auto", None, "plan", status.INTERNAL_ERROR, 1542),
         (AWKWARD, GIB, "manual", None, "work_area", status.CUDA_OUT_OF_MEMORY, 1538),
         (Transform(100_000_007), 2 * GIB, "auto", None, "plan", status.ALLOC_FAILED, 6146),
         (AWKWARD, 256 * MIB, "auto", "account", "allocate", None, 374),
-        (AWKWARD, GIB, "auto", "account", "plan", None, 1544),
+        (AWKWARD, GIB, "auto", "account", "plan", None, 1542),
         (AWKWARD, GIB, "manual", "account", "work_area", None, 1538),
     ],
 )

@@ -90,7 +90,10 @@ class BufferShape(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """cufftPlanMany's embeddings, strides and distances, in elements."""
+    """cufftPlanMany's embeddings, strides and distances, in elements.
+
+    An empty embedding is the NULL that a program may pass on one side, and is never valid.
+    """
 
     inembed: tuple[int, ...]
     istride: int
@@ -111,9 +114,10 @@ class Layout:
         )
 
     @property
-    def has_positive_steps(self) -> bool:
-        """cuFFT refuses any other, even a distance in a batch of one."""
-        return min(self.istride, self.idist, self.ostride, self.odist) >= 1
+    def is_accepted(self) -> bool:
+        """cuFFT refuses a lone NULL, and a step below 1, even a distance in a batch of one."""
+        least_step = min(self.istride, self.idist, self.ostride, self.odist)
+        return bool(self.inembed and self.onembed) and least_step >= 1
 
 
 def addresses_repeat(counts: tuple[int, ...], steps: tuple[int, ...]) -> bool:

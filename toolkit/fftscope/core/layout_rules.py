@@ -58,8 +58,9 @@ def _parse_side(given: Mapping[str, Any], names: Names, side: BufferShape) -> Bu
 def _parse_embedding(value: object, name: str, side: BufferShape) -> tuple[int, ...]:
     if isinstance(value, str) and value.strip().lower() in ("null", "nullptr", "none"):
         raise InputError(
-            f"Where {name} is NULL, cuFFT ignores the strides and distances. For that plan leave "
-            f"them out, and for the one that they describe leave out only {name}."
+            f"With both embeddings NULL, cuFFT ignores the strides and distances, and it refuses "
+            f"a lone NULL. For that plan leave all six out. For the one that the strides describe, "
+            f"leave out only {name}."
         )
     try:
         embedding = parse_shape(value)

@@ -212,7 +212,7 @@ class Transform:
             return True
         embeddings = (layout.inembed, layout.onembed)
         is_readable = all(len(each) == self.rank and min(each) >= 0 for each in embeddings)
-        return is_readable and layout.has_positive_steps
+        return is_readable and layout.is_accepted
 
     @property
     def is_strided(self) -> bool:

@@ -64,22 +64,17 @@ def read_plan_many(
         return plain
     # A plan has no placement. As in a record, one with a layout counts as out of place.
     transform = unchecked(plain, inplace=False, layout=layout)
-    if plain.is_valid and layout.has_positive_steps:
+    if plain.is_valid and layout.is_accepted:
         _check_addresses(transform)
     return transform
 
 
 def layout_heeded(source: Side, target: Side) -> Layout | None:
-    """What cuFFT makes of the six arguments, or None if it takes both sides to be dense.
-
-    By NVIDIA's manual, NULL embeddings make it ignore the strides and distances. That one NULL
-    does so for both sides is an assumption, which is made only here, and for both devices: a GPU
-    is given what this returns.
-    """
+    """None if both embeddings are NULL, since cuFFT then ignores the strides and distances."""
     (inembed, istride, idist), (onembed, ostride, odist) = source, target
-    if inembed is None or onembed is None:
+    if inembed is None and onembed is None:
         return None
-    return Layout(inembed, istride, idist, onembed, ostride, odist)
+    return Layout(inembed or (), istride, idist, onembed or (), ostride, odist)
 
 
 def _read_side(given: Iterable[Any], names: Names, rank: int) -> Side:

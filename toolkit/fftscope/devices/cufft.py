@@ -28,7 +28,8 @@ from fftscope.devices.protocol import MemoryReading
 # cudaDataType values, real and complex.
 _DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
 _UNKNOWN_TYPE = 0x7F
-_DEFAULT_LAYOUT = (0, 1, 0)  # a null embedding, with a stride and a distance that it ignores
+_NULL = 0
+_DEFAULT_LAYOUT = (_NULL, 1, 0)  # with a stride and a distance that cuFFT then ignores
 
 
 def list_cards() -> list[DeviceInfo]:
@@ -115,8 +116,8 @@ class CufftDevice:
         source: tuple[Any, ...] = _DEFAULT_LAYOUT
         target: tuple[Any, ...] = _DEFAULT_LAYOUT
         if layout := transform.layout:
-            source = list(layout.inembed), layout.istride, layout.idist
-            target = list(layout.onembed), layout.ostride, layout.odist
+            source = list(layout.inembed) or _NULL, layout.istride, layout.idist
+            target = list(layout.onembed) or _NULL, layout.ostride, layout.odist
         source += (real if transform.kind == "r2c" else complex_,)
         target += (real if transform.kind == "c2r" else complex_,)
         arguments = (transform.rank, list(transform.shape), *source, *target, transform.batch)

@@ -50,7 +50,7 @@ def _refusal(transform: Transform, generation: Generation) -> str | None:
         return generation.length_below_one
     if transform.batch < 1:
         return status.INVALID_SIZE
-    if transform.layout and not transform.layout.has_positive_steps:
+    if transform.layout and not transform.layout.is_accepted:
         return status.INVALID_VALUE
     if transform.precision == "half" and not all(map(is_power_of_two, transform.shape)):
         return status.NOT_SUPPORTED

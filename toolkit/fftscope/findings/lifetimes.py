@@ -135,7 +135,9 @@ class Lifetimes:
                 f" It wants {format_bytes(wanted_bytes)} (modelled) for its work area and tables, "
                 f"and {format_bytes(free_bytes)} is free, {verdict}."
             )
-        if transform and transform.layout and transform.is_strided:
+        if transform and transform.layout and not transform.layout.is_accepted:
+            message += " cuFFT takes no stride or distance below 1, and no lone NULL embedding."
+        elif transform and transform.layout and transform.is_strided:
             message += f" Its layout: {layout_arguments(transform.layout)}."
         tally = self.mistake("failed_plan", site, message)
         if tally.count == 1:

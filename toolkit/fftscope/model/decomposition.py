@@ -19,7 +19,8 @@ INDEX_LIMIT = 2**31
 LONG_KERNEL = 32768
 LONG_KERNEL_LINES = 132
 LONG_KERNEL_SURE_LINES = 143  # the fewest at which one was seen
-LONG_COLUMN_KERNEL = 16384
+# So does a kernel for columns that no outer axis has. It was seen at 131 lines, and not at 100.
+LONG_COLUMN_LINES, LONG_COLUMN_SURE_LINES = 128, 131
 # A kernel that allows gaps is one of those for dense data. Columns have kernels of their own.
 _ALSO_DENSE: dict[AxisRole, AxisRole] = {"gapped": "contiguous", "real_gapped": "real"}
 # In half precision, some batches with a prime factor above this get a second buffer.
@@ -81,9 +82,11 @@ def decompose(transform: Transform, calibration: Calibration, wary: bool = False
         is_real = role.startswith("real")
         if points >= INDEX_LIMIT and (wary or is_real or not has_one_radix(length)):
             return length == 1
+        if role == "columns":
+            enough_lines = LONG_COLUMN_SURE_LINES if wary else LONG_COLUMN_LINES
+            return is_listed(length, "strided") or lines >= enough_lines
         enough_lines = LONG_KERNEL_SURE_LINES if wary else LONG_KERNEL_LINES
-        longest = LONG_COLUMN_KERNEL if role == "columns" else LONG_KERNEL
-        return role == "strided" or length < longest or lines >= enough_lines
+        return role == "strided" or length < LONG_KERNEL or lines >= enough_lines
 
     def plan_axis(length: int, role: AxisRole) -> Axis:
         if needs_padding(length):

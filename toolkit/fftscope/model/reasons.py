@@ -8,6 +8,7 @@ from fftscope.model.axes import Axis, Method
 from fftscope.model.calibration import Calibration
 from fftscope.model.decomposition import (
     INDEX_LIMIT,
+    LONG_COLUMN_LINES,
     LONG_KERNEL_LINES,
     Decomposition,
     Packing,
@@ -61,6 +62,10 @@ def _kernel_lost_to_layout(plan: Decomposition, calibration: Calibration) -> lis
         return []
     length = split_shape(plan.transform)[1]
     where = "for columns" if plan.access is Access.COLUMNS else "with a pitch, stride or gap"
+    columns = calibration.tables(plan.transform.precision).kernels("columns")
+    if plan.access is Access.COLUMNS and plan.transform.kind == "c2c" and length in columns:
+        is_few = plan.last_lines < LONG_COLUMN_LINES
+        where = f"for fewer than about {LONG_COLUMN_LINES} columns" if is_few else where
     return [f"Length {length:,} has a kernel for contiguous data, but cuFFT uses none {where}."]
 
 

@@ -149,7 +149,7 @@ def _columns(random: Generator) -> Iterator[ExerciseInput]:
         matrix = _noise(random, height, width)
         runs = (
             f"It transformed runs of {height} neighbouring values, which lie along the rows. The "
-            "values of a column are a whole row apart. A NULL embedding gives this result too, "
+            "values of a column are a whole row apart. NULL embeddings give this result too, "
             "whatever the strides."
         )
         yield ExerciseInput(
@@ -170,7 +170,7 @@ def _embedding(random: Generator) -> Iterator[ExerciseInput]:
         pitched = _noise(random, height, pitch)
         ignored = (
             f"Only row 0 is right. cuFFT took the rows to be {width} apart, and not {pitch}. "
-            "Either idist and odist say so, or a NULL embedding made it ignore them, silently."
+            "Either idist and odist say so, or NULL embeddings made it ignore them, silently."
         )
         yield ExerciseInput(
             (height, width, pitch),
