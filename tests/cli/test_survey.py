@@ -5,6 +5,7 @@ import sys
 import time
 
 from fftscope.model.profile import read_profile
+from fftscope.tools.survey.checkpoint import SurveyCheckpoint
 from tests.support.cli import fftscope_command
 
 EMULATED = ("survey", "--backend", "emulated")
@@ -56,3 +57,24 @@ def test_ctrl_c_saves_and_says_how_to_resume(tmp_path):
     assert "Traceback" not in errors
     assert not read_profile(path).complete
     assert read_profile(path).measurements
+
+
+def test_a_ctrl_c_that_lands_in_a_finalizer_is_not_lost(tmp_path, monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def add_then_interrupt(checkpoint, outcome):
+        add(checkpoint, outcome)
+        Interrupted()
+
+    add, path = SurveyCheckpoint.add, tmp_path / "card.json"
+    monkeypatch.setattr(SurveyCheckpoint, "add", add_then_interrupt)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        done = fftscope_command(*EMULATED, "-o", path, "--plans", 30)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert "resumes it" in done.err
+    assert len(read_profile(path).outcomes) == 1
