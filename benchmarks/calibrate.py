@@ -92,10 +92,9 @@ def fit_all() -> dict[str, Calibration]:
 def presuming(oldest: Calibration, newer: Calibration) -> Calibration:
     """Only 10.9 was swept in full, and no version was seen to lack any of its kernels."""
     for precision, role in product(PRECISIONS, ROLES):
-        tables = newer.tables(precision)
-        own, old = tables.kernels(role), oldest.tables(precision).kernels(role)
+        own, old = newer.tables(precision).kernels(role), oldest.tables(precision).kernels(role)
         kernels = replace(own, presumed=own.presumed | old.measured - own.measured)
-        newer = newer.with_tables(precision, tables.with_kernels(role, kernels))
+        newer = newer.with_kernels(precision, role, kernels)
     return newer
 
 
@@ -112,8 +111,7 @@ def with_layout_kernels(fitted: dict[str, Calibration]) -> dict[str, Calibration
 def _taking_layout_kernels(calibration: Calibration, other: Calibration) -> Calibration:
     for precision, role in product(PRECISIONS, LAYOUT_ROLES):
         kernels = other.tables(precision).kernels(role)
-        tables = calibration.tables(precision).with_kernels(role, kernels)
-        calibration = calibration.with_tables(precision, tables)
+        calibration = calibration.with_kernels(precision, role, kernels)
     return calibration
 
 

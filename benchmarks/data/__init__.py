@@ -70,7 +70,7 @@ def held_out(cufft: str = "12.0") -> list[Measurement]:
     return [_measurement(row) for row in _rows(f"held-out-*-{cufft}.csv.xz")]
 
 
-def layouts(cufft: str = "*") -> list[Measurement]:
+def layouts(cufft: str) -> list[Measurement]:
     """Plans with a layout. Every version's lists of kernels for layouts are fitted to them all."""
     return [_measurement(row) for row in _rows(f"layouts-*-{cufft}.csv.xz")]
 

@@ -43,33 +43,27 @@ LAYOUT = {
     "odist": Flag("Elements from one output of the batch to the next.", "N"),
 }
 # A command gets each of these that its function has as a keyword.
-SHARED = (
-    TRANSFORM
-    | LAYOUT
-    | {
-        "budget": Flag(
-            "Device memory free for the transform, such as 512MiB, 1.5GB or 2g. "
-            "By default what is free now, that of --card, or 8 GiB when emulated.",
-            "AMOUNT",
-        ),
-        "enforce": Flag(
-            "How a budget binds on a GPU. Ballast, the default on an unused card, makes cuFFT "
-            "really fail.",
-            "ballast|account",
-        ),
-        "backend": Flag("auto takes the GPU where it works.", "auto|cufft|emulated"),
-        "device": Flag("Which GPU, as fftscope devices numbers them.", "N"),
-        "profile": Flag(
-            "Answer for the card that fftscope survey measured into FILE.", "FILE", Path
-        ),
-        "cuda": Flag(
-            "Answer for this CUDA, such as 12.4. By default the GPU's, or 13.0.", "VERSION"
-        ),
-        "cufft": Flag("Or for this cuFFT, such as 11.2.", "VERSION"),
-        "card": Flag('Answer for this card and its memory, such as t4 or "RTX 4090".', "NAME"),
-        "timeout": Flag("Give up on a step after this long.", "SECONDS", float),
-    }
-)
+SHARED = {
+    **TRANSFORM,
+    **LAYOUT,
+    "budget": Flag(
+        "Device memory free for the transform, such as 512MiB, 1.5GB or 2g. "
+        "By default what is free now, that of --card, or 8 GiB when emulated.",
+        "AMOUNT",
+    ),
+    "enforce": Flag(
+        "How a budget binds on a GPU. Ballast, the default on an unused card, makes cuFFT "
+        "really fail.",
+        "ballast|account",
+    ),
+    "backend": Flag("auto takes the GPU where it works.", "auto|cufft|emulated"),
+    "device": Flag("Which GPU, as fftscope devices numbers them.", "N"),
+    "profile": Flag("Answer for the card that fftscope survey measured into FILE.", "FILE", Path),
+    "cuda": Flag("Answer for this CUDA, such as 12.4. By default the GPU's, or 13.0.", "VERSION"),
+    "cufft": Flag("Or for this cuFFT, such as 11.2.", "VERSION"),
+    "card": Flag('Answer for this card and its memory, such as t4 or "RTX 4090".', "NAME"),
+    "timeout": Flag("Give up on a step after this long.", "SECONDS", float),
+}
 OUTPUT = Flag("Also save the result as a record.", "FILE", Path, ("--output", "-o"))
 OVERWRITE = Flag("Replace FILE if it exists.")
 JSON = Flag("Print one JSON object.")

@@ -11,6 +11,7 @@ from fftscope.core.layout import MAX_RANK, REAL_BYTES, Layout, addresses_repeat
 from fftscope.core.text import counted
 
 AxesLike = int | str | Iterable[int]
+BATCH_WITH_AXES = "With axes, the shape is the whole array's: make the batch one of its axes."
 
 # Whether it is complex, and its precision. Only PyTorch has complex32.
 _DTYPES = {

@@ -1,7 +1,7 @@
 """Reads cufftPlanMany's six layout arguments, and refuses a layout that cannot work.
 
-cuFFT itself refuses only a stride or a distance below 1. It plans all the rest, and gives wrong
-values or a race. docs/layouts.md gives the evidence for each rule.
+cuFFT itself refuses a stride or a distance below 1, and a lone NULL embedding. It plans all the
+rest, and gives wrong values or a race. docs/layouts.md gives the evidence for each rule.
 """
 
 import math
@@ -115,6 +115,12 @@ def has_unsupported_stride(source: BufferShape, target: BufferShape) -> bool:
     )
 
 
+def lines_start_together(real: BufferShape, spectrum: BufferShape) -> bool:
+    """Whether, in one buffer, each line's spectrum starts where the line does."""
+    starts = zip(real.counts[:-1], real.steps, spectrum.steps, strict=False)
+    return all(count == 1 or reals == 2 * complexes for count, reals, complexes in starts)
+
+
 def _check_rank(embedding: tuple[int, ...], name: str, side: BufferShape) -> None:
     if len(embedding) != len(side.shape):
         raise InputError(
@@ -182,14 +188,12 @@ def _check_real_in_place(
     (_, real_stride, real_distance), bins = real_names, spectrum.shape[-1]
     *line_counts, length = real.counts
     *line_steps, _ = spectrum.steps
-    starts = zip(line_counts, real.steps, line_steps, strict=False)
-    apart = [count > 1 and reals != 2 * complexes for count, reals, complexes in starts]
     if real.stride == 2 * spectrum.stride:  # each real value lies in a complex one's place
         line_count, line_step = length, spectrum.stride
     else:
         line_count = max((length - 1) * real.stride // 2, (bins - 1) * spectrum.stride) + 1
         line_step = 1
-    if not any(apart) and not addresses_repeat(
+    if lines_start_together(real, spectrum) and not addresses_repeat(
         (*line_counts, line_count), (*line_steps, line_step)
     ):
         return

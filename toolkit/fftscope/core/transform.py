@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from fftscope.core.amounts import format_shape, parse_count, parse_shape
 from fftscope.core.array_layout import (
+    BATCH_WITH_AXES,
     AxesLike,
     dense_arrays,
     is_data_array,
@@ -128,9 +129,7 @@ class Transform:
 
     def _take_axes(self, axes: AxesLike, also_given: list[str]) -> None:
         if self.batch != 1:
-            raise InputError(
-                "With axes, the shape is the whole array's: make the batch one of its axes."
-            )
+            raise InputError(BATCH_WITH_AXES)
         if also_given:
             raise InputError(f"Give either axes or {also_given[0]}: the axes set the whole layout.")
         chosen = parse_axes(axes, len(self.shape))

@@ -1,6 +1,7 @@
 """The tables that fit the model's rules to one card and one cuFFT version."""
 
 from dataclasses import astuple, dataclass, replace
+from itertools import product
 from typing import Any, Literal
 
 import msgspec
@@ -76,10 +77,6 @@ class PrecisionTables:
         kernels: KernelLengths | None = getattr(self, role)
         return kernels or KernelLengths()
 
-    def with_kernels(self, role: AxisRole, kernels: KernelLengths) -> "PrecisionTables":
-        change: dict[str, Any] = {role: kernels}
-        return replace(self, **change)
-
 
 @dataclass(frozen=True)
 class CodeSizes:
@@ -140,15 +137,17 @@ class Calibration:
         change: dict[str, Any] = {precision: tables}
         return replace(self, **change)
 
+    def with_kernels(self, precision: str, role: AxisRole, kernels: KernelLengths) -> "Calibration":
+        change: dict[str, Any] = {role: kernels}
+        return self.with_tables(precision, replace(self.tables(precision), **change))
+
     def with_layout_kernels_of(self, other: "Calibration") -> "Calibration":
         """Takes from `other` those that it lacks."""
         completed = self
-        for precision in PRECISIONS:
-            tables = self.tables(precision)
-            for role in LAYOUT_ROLES:
-                if getattr(tables, role) is None:
-                    tables = tables.with_kernels(role, other.tables(precision).kernels(role))
-            completed = completed.with_tables(precision, tables)
+        for precision, role in product(PRECISIONS, LAYOUT_ROLES):
+            if getattr(self.tables(precision), role) is None:
+                kernels = other.tables(precision).kernels(role)
+                completed = completed.with_kernels(precision, role, kernels)
         return completed
 
     def to_json(self) -> bytes:

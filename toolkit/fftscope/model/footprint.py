@@ -1,9 +1,9 @@
 """A whole transform's memory: data, work area and plan tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from fftscope.core.provenance import MODELLED, Source
+from fftscope.core.provenance import MEASURED, MODELLED, Source
 from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform
 from fftscope.model.pages import PAGE_BYTES, RESERVE_BYTES, packed_bytes, round_up, usable_bytes
@@ -83,3 +83,13 @@ class Footprint:
 
 
 FootprintOf = Callable[[Transform], Footprint]
+
+
+def joint_source(parts: Iterable[Footprint]) -> Source:
+    """One modelled part makes the whole modelled."""
+    return MEASURED if all(part.source == MEASURED for part in parts) else MODELLED
+
+
+def joint_status(parts: Iterable[Footprint]) -> str:
+    """That of the first part that the planner refuses."""
+    return next((part.status for part in parts if part.status != SUCCESS), SUCCESS)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from fftscope.core.transform import PRECISIONS, contiguous
 from fftscope.model.access import last_axis_access, last_axis_role
@@ -24,19 +25,15 @@ def refit_layout_kernels(plans: Sequence[Measurement], base: Calibration) -> Cal
         if role in LAYOUT_ROLES and (found := _has_kernel(plan, kernel, base)) is not None:
             votes[kernel].append(found)
     fitted = base
-    for precision in PRECISIONS:
-        tables = base.tables(precision)
-        for role in LAYOUT_ROLES:
-            seen = {k.length: each for k, each in votes.items() if k[:2] == (precision, role)}
-            known = tables.kernels(role)
-            sure = {length for length, each in seen.items() if all(each)}
-            likely = {length for length, each in seen.items() if 2 * sum(each) >= len(each)}
-            measured = known.measured - seen.keys() | sure
-            presumed = (known.presumed - seen.keys() | likely) - sure
-            tables = tables.with_kernels(
-                role, KernelLengths(frozenset(measured), frozenset(presumed))
-            )
-        fitted = fitted.with_tables(precision, tables)
+    for precision, role in product(PRECISIONS, LAYOUT_ROLES):
+        seen = {k.length: each for k, each in votes.items() if k[:2] == (precision, role)}
+        known = base.tables(precision).kernels(role)
+        sure = {length for length, each in seen.items() if all(each)}
+        likely = {length for length, each in seen.items() if 2 * sum(each) >= len(each)}
+        measured = known.measured - seen.keys() | sure
+        presumed = (known.presumed - seen.keys() | likely) - sure
+        kernels = KernelLengths(frozenset(measured), frozenset(presumed))
+        fitted = fitted.with_kernels(precision, role, kernels)
     return fitted
 
 
@@ -44,8 +41,8 @@ def _has_kernel(plan: Measurement, kernel: Kernel, base: Calibration) -> bool | 
     """Which of the two the work area shows, or None if it shows neither or could not differ."""
 
     def predicted(lengths: frozenset[int]) -> int:
-        tables = base.tables(plan.precision).with_kernels(kernel.role, KernelLengths(lengths))
-        return work_bytes(decompose(plan.transform, base.with_tables(plan.precision, tables)))
+        assumed = base.with_kernels(plan.precision, kernel.role, KernelLengths(lengths))
+        return work_bytes(decompose(plan.transform, assumed))
 
     with_kernel, without = predicted(frozenset({kernel.length})), predicted(frozenset())
     margin = _TELLING_SHARE * contiguous(plan.transform).buffer_bytes[0]

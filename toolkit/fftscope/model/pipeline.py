@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
-from fftscope.core.provenance import MEASURED, MODELLED, Source
-from fftscope.core.status import SUCCESS, succeeded
+from fftscope.core.provenance import Source
+from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
 from fftscope.model import remedies
-from fftscope.model.footprint import Footprint, FootprintOf
+from fftscope.model.footprint import Footprint, FootprintOf, joint_source, joint_status
 from fftscope.model.pages import PAGE_BYTES
 from fftscope.model.remedy import Remedy
 from fftscope.model.splits import largest_chunk, usable_chunk
@@ -50,8 +50,8 @@ def pipeline_footprint(transforms: Sequence[Transform], price: FootprintOf) -> F
     work_bytes = max(plan.work_bytes for plan in plans)
     most_work_bytes = max(plan.work_bytes + plan.doubt_bytes for plan in plans)
     return Footprint(
-        source=MEASURED if all(plan.source == MEASURED for plan in plans) else MODELLED,
-        status=next((plan.status for plan in plans if not succeeded(plan.status)), SUCCESS),
+        source=joint_source(plans),
+        status=joint_status(plans),
         buffer_bytes=_buffer_bytes(stages_of(transforms, price)),
         work_bytes=work_bytes,
         plan_bytes=held,

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 from fftscope.core.layout_pattern import varied
 from fftscope.core.primes import smooth_at_most
-from fftscope.core.provenance import MEASURED, MODELLED
 from fftscope.core.transform import Transform
-from fftscope.model.footprint import Footprint, FootprintOf
+from fftscope.model.footprint import Footprint, FootprintOf, joint_source
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.pages import round_up
 from fftscope.model.remedy import Remedy, RemedyContext
@@ -154,7 +153,7 @@ def slabs(transform: Transform, price: FootprintOf, budget: int) -> Iterator[Rem
                 "into a slab for a batched 1-D plan.",
                 changes_result=False,
                 peak_bytes=resident + max(footprint.peak_bytes for footprint in footprints),
-                source=MEASURED if all(f.source == MEASURED for f in footprints) else MODELLED,
+                source=joint_source(footprints),
                 fits=True,
                 caveat=f"Slower: every axis copies the data out and back. {_PAD_THE_LAST}",
                 chunk=chunk,

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fftscope.core.amounts import format_bytes
-from fftscope.core.provenance import MEASURED, MODELLED
-from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform, choose
-from fftscope.model.footprint import Footprint, FootprintOf
+from fftscope.model.footprint import Footprint, FootprintOf, joint_source, joint_status
 from fftscope.model.frameworks import cupy_rules, torch_rules
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
 from fftscope.model.frameworks.array_fft import ArrayFft
@@ -84,8 +82,8 @@ def _footprint(script: AllocationSequence, rules: PoolRules) -> PooledFootprint:
     work_bytes = sum(buffer.nbytes for buffer in script.last_held if buffer.is_work)
     spare = usage.pool_bytes - sum(arrays) - work_bytes
     return PooledFootprint(
-        source=MEASURED if all(plan.source == MEASURED for plan in plans) else MODELLED,
-        status=next((plan.status for plan in plans if plan.status != SUCCESS), SUCCESS),
+        source=joint_source(plans),
+        status=joint_status(plans),
         buffer_bytes=(*arrays, spare) if spare else tuple(arrays),
         work_bytes=work_bytes,
         plan_bytes=usage.plan_bytes,

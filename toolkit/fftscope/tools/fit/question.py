@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fftscope.core.amounts import parse_count, parse_shape
-from fftscope.core.array_layout import is_data_array, parse_axes
+from fftscope.core.array_layout import BATCH_WITH_AXES, is_data_array, parse_axes
 from fftscope.core.errors import InputError
 from fftscope.core.layout import LAYOUT_ARGUMENTS
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
@@ -84,9 +84,7 @@ def _framework_call(transform: TransformLike, via: str, keywords: dict[str, Any]
         leading = (given.batch,) if given.batch > 1 else ()
         axes, shape = range(-len(shape), 0), (*leading, *shape)
     elif given.batch > 1:
-        raise InputError(
-            "With axes, the shape is the whole array's: make the batch one of its axes."
-        )
+        raise InputError(BATCH_WITH_AXES)
     return ArrayFft(shape, parse_axes(axes, len(shape)), given.kind, given.precision)
 
 

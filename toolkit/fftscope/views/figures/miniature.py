@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fftscope.core.layout import BufferShape, Layout
+from fftscope.core.layout_rules import lines_start_together
 from fftscope.core.transform import Transform, unchecked
 
 READABLE_CELLS = 200  # a buffer of up to so many elements is drawn as it is
@@ -89,8 +90,7 @@ def _shrink_together(
 ) -> tuple[BufferShape, ...] | None:
     """Real lines and their spectra in one buffer, if each starts where the other does."""
     (real, spectrum), (small_real, small_spectrum) = sides, dense
-    starts = zip(real.counts[:-1], real.steps, spectrum.steps, strict=False)
-    if any(count > 1 and reals != 2 * complexes for count, reals, complexes in starts):
+    if not lines_start_together(real, spectrum):
         return None
     if real.stride == 2 * spectrum.stride:  # each real value has a complex one's place
         places = real.laid_out(real.embedding, spectrum.stride, spectrum.distance)
