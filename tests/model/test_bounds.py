@@ -73,7 +73,7 @@ def test_bounds_follow_the_version_and_the_card(cufft, card):
 def test_bounds_hold_for_every_measurement(cufft):
     calibration, plans = (
         model_of(cufft).calibration,
-        data.survey(cufft=cufft)[::3] + data.held_out(cufft) + data.unseen_layouts(cufft),
+        data.survey(cufft=cufft) + data.held_out(cufft) + data.unseen_layouts(cufft),
     )
     assert plans
     for plan in plans:

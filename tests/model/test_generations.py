@@ -40,6 +40,14 @@ def test_a_version_predicts_plans_that_it_was_not_fitted_to(cufft):
     assert score(grids, calibration).within_5_percent >= 0.98
 
 
+@pytest.mark.parametrize("cufft", ["10.9", "11.0", "11.2", "11.3", "11.4", "12.5"])
+def test_a_version_predicts_its_own_plans(cufft):
+    accuracy = score(data.survey(cufft=cufft), model_of(cufft).calibration)
+    assert accuracy.within_5_percent >= 0.99
+    assert accuracy.upper_holds == 1
+    assert accuracy.wrong_statuses <= (1 if cufft == "11.0" else 0)  # docs/versions.md names it
+
+
 @pytest.mark.parametrize("cufft", ["10.9", "11.0", "11.2", "11.3", "12.5"])
 def test_a_version_needs_its_own_rules(cufft):
     own, default = (score(plans_of(cufft), c) for c in (model_of(cufft).calibration, CALIBRATION))
