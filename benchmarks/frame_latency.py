@@ -1,4 +1,4 @@
-"""From a key press on a slider to the new plot painted, in JupyterLab under Chromium.
+"""From a key press on a control to the new plot painted, in JupyterLab under Chromium.
 
 python -m benchmarks.frame_latency
 """
@@ -8,28 +8,47 @@ import tempfile
 from pathlib import Path
 from statistics import median, quantiles
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Locator, Page, sync_playwright
 
 from tests.support.lab import CHROMIUM_FLAGS, lab_server, open_notebook
 
-# The clock starts at the key event, and stops in the first frame after the new image has loaded.
-ARM = """() => { window.latency = new Promise(resolve => {
-  const once = {once: true, capture: true};
-  addEventListener('keydown', key => document.querySelector('img.fs-live').addEventListener(
-    'load', () => requestAnimationFrame(() => resolve(performance.now() - key.timeStamp)), once
-  ), once);
-}) }"""
+PRESSES = 20
+# A clock starts at the key event, and is read in the first frame after each image has loaded.
+# The verdict has a clock too, since a plot beside the old verdict would be no new frame.
+ARM = """image => {
+  window.frames_ms = [];
+  window.verdict_ms = [];
+  addEventListener('keydown', key => {
+    const clock = times => () =>
+      requestAnimationFrame(() => times.push(performance.now() - key.timeStamp));
+    image.onload = clock(frames_ms);
+    window.watcher?.disconnect();
+    window.watcher = new MutationObserver(clock(verdict_ms));
+    watcher.observe(document.querySelector('.fs-forecast'), {childList: true, subtree: true});
+  }, {once: true, capture: true});
+}"""
+# Each view: the buttons that open it, and its picture.
+VIEWS = {
+    "curves": (("Limits", "curves"), ".fs-live img"),
+    "sawtooth": (("Limits", "sawtooth"), ".fs-live img"),
+    "map": (("Limits", "map"), ".fs-live img"),
+    "speed": (("Speed",), ".fs-live img"),
+    "layout": (("Layout", "pitched"), ".fs-layout-picture img"),
+}
 
 
-def press(page: Page, control: str, keys: list[str]) -> list[float]:
+def press(page: Page, image: Locator, control: str, key: str) -> tuple[list[float], list[float]]:
+    """The times to the first frame, and to the last, which has every search's answer."""
     page.locator(f"{control} .noUi-handle").focus()
-    times = []
-    for key in keys:
-        page.evaluate(ARM)
+    first, last = [], []
+    for _ in range(PRESSES):
+        image.evaluate(ARM)
         page.keyboard.press(key)
-        times.append(page.evaluate("window.latency"))
-        page.wait_for_timeout(250)
-    return times
+        page.wait_for_timeout(900)
+        frames, verdicts = page.evaluate("[frames_ms, verdict_ms]")
+        first.append(max([frames[0], *verdicts]))
+        last.append(max(frames + verdicts))
+    return first, last
 
 
 def main() -> None:
@@ -42,19 +61,24 @@ def main() -> None:
             executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
         )
         page = open_notebook(browser, server, "01-explorer.ipynb")
-        page.get_by_text("Failed at plan").wait_for()  # the last cell has run
-        page.locator(".fs-batch input").fill("4")
-        page.wait_for_timeout(2000)
-        # Every press reaches a value not seen before, so no curve comes from a cache.
-        for name, control, key in (
-            ("size", ".fs-axis-0", "ArrowLeft"),
-            ("batch", ".fs-batch", "ArrowRight"),
-        ):
-            times = press(page, control, [key] * 25)
-            ninetieth = quantiles(times, n=10)[-1]
-            print(
-                f"{name} slider: median {median(times):.0f} ms, 90th percentile {ninetieth:.0f} ms"
-            )
+        panel = page.locator(".fs-explorer")
+        for number, (view, (buttons, picture)) in enumerate(VIEWS.items()):
+            for name in buttons:
+                panel.get_by_role("button", name=name, exact=True).click()
+            # With a budget of its own, every press reaches a setting that no cache has.
+            page.locator(".fs-budget input").fill(f"{8 + number}GiB")
+            page.locator(".fs-axis-0 input").fill("8192")
+            page.locator(".fs-batch input").fill("4")
+            page.wait_for_timeout(3000)
+            for name, control, key in (
+                ("size", ".fs-axis-0", "ArrowLeft"),
+                ("batch", ".fs-batch", "ArrowRight"),
+            ):
+                first, last = press(page, page.locator(picture), control, key)
+                print(
+                    f"{view}, {name} slider: median {median(first):.0f} ms, 90th percentile "
+                    f"{quantiles(first, n=10)[-1]:.0f} ms; complete after {median(last):.0f} ms"
+                )
 
 
 if __name__ == "__main__":

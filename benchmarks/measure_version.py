@@ -4,18 +4,16 @@ python -m benchmarks.measure_version path/to/libcufft.so.11 h200-cufft-11.2 held
 """
 
 import argparse
-import csv
-import lzma
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.bare_cufft import BareCufft
+from benchmarks.data import Row, described, write_rows
 from benchmarks.plan_sets import PLAN_SETS
 from fftscope.core import status
 from fftscope.core.amounts import GIB
-from fftscope.core.layout import LAYOUT_ARGUMENTS
 from fftscope.core.transform import Transform
 from fftscope.devices.planning import query_planner
 from fftscope.model.axes import needs_padding
@@ -24,21 +22,13 @@ from fftscope.tools.survey.measure import SurveyTrial, measure_crowd
 
 _ATTEMPTS = 3  # another process may have held the memory for a moment
 
-Row = dict[str, object]
 _open = cache(BareCufft)
-
-
-def _described(transform: Transform, has_layouts: bool) -> Row:
-    row: Row = {name: getattr(transform, name) for name in ("shape", "batch", "kind", "precision")}
-    if has_layouts:
-        row |= vars(transform.layout) if transform.layout else dict.fromkeys(LAYOUT_ARGUMENTS, "")
-    return {k: "x".join(map(str, v)) if isinstance(v, tuple) else v for k, v in row.items()}
 
 
 def measure(library: str, name: str, deadline: float, transform: Transform) -> Row | None:
     if time.time() > deadline:
         return None
-    device, row = _open(library), _described(transform, "layouts" in name)
+    device, row = _open(library), described(transform, "layouts" in name)
     if name == "crowds":
         has_tables = any(map(needs_padding, transform.shape))
         crowd = measure_crowd(device, SurveyTrial("crowd", transform), 2 * GIB, has_tables)
@@ -78,11 +68,7 @@ def main() -> None:
             ask = partial(measure, given.library, name, deadline)
             rows = [row for row in pool.map(ask, plans, chunksize=1 + len(plans) // 200) if row]
             print(f"{given.label} {name}: {len(rows):,} of {len(plans):,}", flush=True)
-            if rows:
-                with lzma.open(given.folder / f"{name}-{given.label}.csv.xz", "wt") as file:
-                    writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-                    writer.writeheader()
-                    writer.writerows(rows)
+            write_rows(given.folder / f"{name}-{given.label}.csv.xz", rows)
 
 
 if __name__ == "__main__":

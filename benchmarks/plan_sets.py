@@ -26,7 +26,7 @@ class PlanSet(NamedTuple):
     makes_plans: bool = True  # else it only asks for the work area's size, which is quicker
 
 
-def _known(precision: str, *roles: AxisRole) -> set[int]:
+def known_kernels(precision: str, *roles: AxisRole) -> set[int]:
     listed = map(shipped_model().calibration.tables(precision).kernels, roles)
     return set().union(*(kernels.measured | kernels.presumed for kernels in listed))
 
@@ -40,12 +40,12 @@ def _probe(length: int, precision: str, role: AxisRole) -> Transform:
     return Transform(length, _LINES, "c2c", precision)
 
 
-def _known_kernels() -> list[Transform]:
+def _kernel_probes() -> list[Transform]:
     return [
         _probe(length, precision, role)
         for precision in PRECISIONS
         for role in ROLES
-        for length in sorted(_known(precision, role))
+        for length in sorted(known_kernels(precision, role))
     ]
 
 
@@ -55,7 +55,7 @@ def _other_lengths(roles: Iterable[AxisRole] = ROLES) -> list[Transform]:
         _probe(length, precision, role)
         for precision, longest in _LONGEST_SWEPT.items()
         for role in roles
-        for length in sorted(set(range(2, longest[role] + 1)) - _known(precision, role))
+        for length in sorted(set(range(2, longest[role] + 1)) - known_kernels(precision, role))
         if not has_large_prime(length)
     ]
     return sorted(probes, key=lambda probe: largest_prime_factor(probe.shape[0]))
@@ -71,15 +71,15 @@ def _with_gaps_and_as_columns(probes: Iterable[Transform]) -> list[Transform]:
     return found
 
 
-def _known_kernels_with_layouts() -> list[Transform]:
+def _kernel_probes_with_layouts() -> list[Transform]:
     return _with_gaps_and_as_columns(
         Transform(length, _LINES if kind == "c2c" else _AWKWARD_BATCH, kind, precision)
         for precision in PRECISIONS
         for kind in KINDS
         for length in sorted(
-            _known(precision, "contiguous", "strided")
+            known_kernels(precision, "contiguous", "strided")
             if kind == "c2c"
-            else _known(precision, "real")
+            else known_kernels(precision, "real")
         )
     )
 
@@ -88,7 +88,7 @@ def _known_kernels_with_layouts() -> list[Transform]:
 PLAN_SETS = {
     "held-out": PlanSet(lambda: draw_plans(1301, 2500), is_drawn=True),
     "survey": PlanSet(lambda: draw_plans(1302, 3000), is_drawn=True),
-    "survey-kernels": PlanSet(_known_kernels, makes_plans=False),
+    "survey-kernels": PlanSet(_kernel_probes, makes_plans=False),
     "survey-lengths": PlanSet(_other_lengths, makes_plans=False),
     "crowds": PlanSet(lambda: draw_small_plans(1303, 70)),
     "unseen-layouts": PlanSet(lambda: draw_layouts(1401, 2000), is_drawn=True),
@@ -96,7 +96,7 @@ PLAN_SETS = {
     "layouts": PlanSet(
         lambda: draw_layouts(1402, 2000) + draw_layouts(1403, 3000, wide=True), is_drawn=True
     ),
-    "layouts-kernels": PlanSet(_known_kernels_with_layouts, makes_plans=False),
+    "layouts-kernels": PlanSet(_kernel_probes_with_layouts, makes_plans=False),
     "layouts-lengths": PlanSet(
         lambda: _with_gaps_and_as_columns(_other_lengths(["contiguous"])), makes_plans=False
     ),

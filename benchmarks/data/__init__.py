@@ -6,12 +6,29 @@ import zlib
 from functools import cache
 from pathlib import Path
 
-from fftscope.core.layout import Layout
+from fftscope.core.layout import LAYOUT_ARGUMENTS, Layout
 from fftscope.core.status import cufft_status
-from fftscope.core.transform import TYPES
+from fftscope.core.transform import TYPES, Transform
 from fftscope.model.calibration import ManyPlansMeasurement, Measurement
 
 _DIRECTORY = Path(__file__).parent
+
+Row = dict[str, object]
+
+
+def described(transform: Transform, has_layouts: bool) -> Row:
+    row: Row = {name: getattr(transform, name) for name in ("shape", "batch", "kind", "precision")}
+    if has_layouts:
+        row |= vars(transform.layout) if transform.layout else dict.fromkeys(LAYOUT_ARGUMENTS, "")
+    return {k: "x".join(map(str, v)) if isinstance(v, tuple) else v for k, v in row.items()}
+
+
+def write_rows(path: Path, rows: list[Row]) -> None:
+    if rows:
+        with lzma.open(path, "wt") as file:
+            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
 
 
 @cache
@@ -79,6 +96,25 @@ def unseen_layouts(cufft: str = "12.0", wide: bool = False) -> list[Measurement]
     """Plans with the usual layouts, or a `wide` range of them, to which nothing is fitted."""
     name = "unseen-wide-layouts" if wide else "unseen-layouts"
     return [_measurement(row) for row in _rows(f"{name}-*-{cufft}.csv.xz")]
+
+
+def timings(*sets: str) -> list[tuple[Transform, float]]:
+    """Each transform of those of `timing_sets.py`, with the seconds of one warm execution."""
+    return [
+        (
+            Transform(
+                _shape(row),
+                int(row["batch"]),
+                row["kind"],
+                row["precision"],
+                row["inplace"] == "1",
+                layout=_layout(row),
+            ),
+            float(row.get("least_seconds") or row["seconds"]),
+        )
+        for name in sets
+        for row in _rows(f"times-{name}-h100-*.csv.xz")
+    ]
 
 
 def crowds(cufft: str = "12.0") -> list[ManyPlansMeasurement]:

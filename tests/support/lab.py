@@ -12,7 +12,6 @@ from contextlib import contextmanager
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 _SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
 _KERNEL_IDLE = (
@@ -77,7 +76,7 @@ def command(page, name, **arguments):
     )
 
 
-def open_notebook(browser, server, name, size=(1366, 900)):
+def open_notebook(browser, server, name, size=(1366, 768)):
     """A page with the notebook open and all of its cells run."""
     address, token = server
     page = browser.new_page(viewport={"width": size[0], "height": size[1]})

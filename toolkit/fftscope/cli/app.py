@@ -26,6 +26,7 @@ COMMANDS: dict[str, dict[str, bool]] = {
     "fit": _TAKES_SHAPE,
     "limit": _TAKES_SHAPE,
     "run": _TAKES_SHAPE,
+    "sweep": _TAKES_SHAPE,
     "export": _TAKES_SHAPE,
     "replay": {},
     "acquire": {},

@@ -13,9 +13,9 @@ from fftscope.cli.stages import parse_stage
     then=Flag(
         'A later stage of a pipeline, as "SHAPE FLAGS". Repeat it for each.', "STAGE", list[str]
     ),
-    confirm=Flag("Run the remedies on the GPU."),
+    confirm=Flag("Run the remedies on the GPU, and time them and the faster sizes."),
 )
 def fit(call: Invocation, shape: Shape) -> object:
-    """Say whether a transform fits, why, and what to change."""
+    """Say whether a transform fits, how fast it is, and what to change."""
     stages = [parse_stage(text) for text in call.keywords.pop("then") or ()]
     return call(shape_text(shape), then=stages)

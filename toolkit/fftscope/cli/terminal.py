@@ -1,11 +1,14 @@
-"""Results on standard output, progress on standard error."""
+"""Results on standard output, progress on standard error, and Ctrl-C."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
 
+from fftscope.core.errors import CancelledError
 from fftscope.core.text import printable
 from fftscope.views.blocks import Block
 from fftscope.views.text import styled_text
@@ -25,3 +28,27 @@ def show(*blocks: Block, stderr: bool = False) -> None:
 def spinner() -> Iterator[Callable[[str], None]]:
     with Console(stderr=True).status("starting") as status:
         yield lambda activity: status.update(Text(printable(activity)))
+
+
+@contextmanager
+def ctrl_c_as_cancel() -> Iterator[threading.Event]:
+    """Python drops a KeyboardInterrupt that lands in a finalizer, and a long job runs thousands.
+
+    So the first Ctrl-C only sets the event. A second one interrupts as usual.
+    """
+    cancel, before = threading.Event(), signal.getsignal(signal.SIGINT)
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, before)
+        cancel.set()
+
+    if before is not signal.default_int_handler:  # as in a background job, which ignores Ctrl-C
+        yield cancel
+        return
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield cancel
+    except CancelledError:
+        raise KeyboardInterrupt from None
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -133,15 +133,25 @@ def _amount_from_text(typed: str, what: str) -> int:
     raise InputError(f"Cannot read the {what} {typed!r}. Write it like 512MiB, 1.5GB or 2g.")
 
 
-def format_bytes(amount: float, *, up: bool = False) -> str:
-    """Write an amount in binary units, to four digits. With `up`, what is written is enough."""
+def format_bytes(amount: float, *, up: bool = False, digits: int = 4) -> str:
+    """Write an amount in binary units. With `up`, what is written is enough."""
     for unit, name in ((TIB, "TiB"), (GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
         if abs(amount) >= unit:
-            scaled = Context(4, ROUND_CEILING if up else ROUND_HALF_EVEN).divide(
+            scaled = Context(digits, ROUND_CEILING if up else ROUND_HALF_EVEN).divide(
                 Decimal(float(amount)), unit
             )
             return f"{scaled.normalize():f} {name}"
     return f"{amount:.0f} B"
+
+
+def format_need_and_budget(needed: int, budget: int) -> tuple[str, str]:
+    """With as many digits as it takes for the written figures to compare as the true ones do."""
+    for digits in range(4, 8):
+        written = format_bytes(needed, up=True, digits=digits), format_bytes(budget, digits=digits)
+        shown_need, shown_budget = (_amount_from_text(text, "amount") for text in written)
+        if (shown_need <= shown_budget) == (needed <= budget):
+            return written
+    return f"{needed:,} bytes", f"{budget:,} bytes"
 
 
 def format_seconds(seconds: float | None) -> str:
@@ -151,7 +161,7 @@ def format_seconds(seconds: float | None) -> str:
     for unit, name in ((1.0, "s"), (1e-3, "ms")):
         if seconds >= unit:
             return f"{seconds / unit:,.{2 if seconds < 100 * unit else 0}f} {name}"
-    return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e6:.{1 if seconds < 1e-5 else 0}f} µs"
 
 
 def typed_shape(shape: Iterable[int] | int) -> str:

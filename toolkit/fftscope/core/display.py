@@ -20,6 +20,8 @@ class Renderer(Protocol):
 
     def acquisition_png(self, result: Any, prn: int | None) -> bytes: ...
 
+    def sweep_png(self, result: Any) -> bytes: ...
+
 
 def register_renderer(module_name: str) -> None:
     """By name, so that nothing is imported until something is drawn."""

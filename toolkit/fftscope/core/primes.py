@@ -50,6 +50,10 @@ def is_power_of_two(number: int) -> bool:
     return number & (number - 1) == 0
 
 
+def powers_of_two(first: int, last: int) -> list[int]:
+    return [1 << power for power in range((first - 1).bit_length(), last.bit_length())]
+
+
 def superscript(number: int) -> str:
     return str(number).translate(_SUPERSCRIPTS)
 
@@ -82,3 +86,12 @@ def smooth_at_least(number: int) -> int:
 
 def smooth_at_most(number: int) -> int:
     return smooth_lengths()[bisect_right(smooth_lengths(), number) - 1]
+
+
+def smooth_between(first: int, last: float) -> list[int]:
+    lengths = smooth_lengths()
+    return lengths[bisect_left(lengths, first) : bisect_right(lengths, last)]
+
+
+def is_smooth(number: int) -> bool:
+    return smooth_at_most(number) == number

@@ -26,6 +26,7 @@ class DeviceInfo:
     driver_version: str | None = None
     cuda_version: str | None = None
     inferred: bool | None = None  # whether it stands in for a kind of card that is not measured
+    bandwidth: int | None = None  # of its memory at the peak, in bytes a second
 
 
 def format_cufft_version(number: int) -> str:

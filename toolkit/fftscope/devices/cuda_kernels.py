@@ -13,7 +13,7 @@ from fftscope.devices.protocol import Difference
 from fftscope.devices.signal import Signal
 
 _THREADS, _MAX_BLOCKS = 256, 2048
-_STALL_CYCLES = 2_000_000  # about a millisecond
+_CYCLES_A_SECOND = 2e9  # roughly
 _AXES = ("extent", "length", "step", "tone_rate")
 _NUMBERS = ("batch", "distance", "row_tone_rate", "real_bytes")
 _FLAGS = ("is_dense", "is_complex", "is_spectrum", "is_real", "equal_rows", "is_windows")
@@ -73,6 +73,7 @@ class CudaKernels:
         # Fetching each function loads it now, before any memory is counted.
         names = (
             "fill",
+            "fill_noise",
             "compare",
             "poison_elements",
             "count_written",
@@ -85,6 +86,12 @@ class CudaKernels:
     def fill(self, pointer: int, signal: Signal) -> str:
         described = _describe(signal.buffer_shape, signal)
         return self._run("fill", signal.buffer_shape, np.uint64(pointer), described)
+
+    def fill_noise(self, pointer: int, nbytes: int, precision: str) -> str:
+        real_bytes = REAL_BYTES[precision]
+        arguments = np.uint64(pointer), np.int64(nbytes // real_bytes), np.int64(real_bytes)
+        launch = self._functions["fill_noise"]
+        return self._status_of(lambda: launch((_MAX_BLOCKS,), (_THREADS,), arguments))
 
     def poison(self, pointer: int, nbytes: int) -> str:
         return self._status_of(lambda: self._runtime.memset(pointer, 0xFF, nbytes))
@@ -116,9 +123,9 @@ class CudaKernels:
             np.float64(scale),
         )
 
-    def stall(self) -> None:
+    def stall(self, seconds: float) -> None:
         """Keep the GPU busy while the host queues timed work, so launch delay is not timed."""
-        self._functions["stall"]((1,), (1,), (np.int64(_STALL_CYCLES),))
+        self._functions["stall"]((1,), (1,), (np.int64(seconds * _CYCLES_A_SECOND),))
 
     def _run(self, name: str, buffer_shape: BufferShape, *arguments: object) -> str:
         def launch() -> None:

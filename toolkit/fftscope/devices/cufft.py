@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ _DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
 _UNKNOWN_TYPE = 0x7F
 _NULL = 0
 _DEFAULT_LAYOUT = (_NULL, 1, 0)  # with a stride and a distance that cuFFT then ignores
+# Ample time for the host to queue an execution. A plan's first may have kernels to load.
+_LAUNCH_SECONDS, _FIRST_LAUNCH_SECONDS = 50e-6, 1e-3
 
 
 def list_cards() -> list[DeviceInfo]:
@@ -55,6 +58,7 @@ def _describe_card(stack: CudaStack, index: int) -> tuple[DeviceInfo, NvmlCard]:
         compute_capability=f"{properties['major']}.{properties['minor']}",
         driver_version=nvml.driver_version,
         cuda_version=format_cuda_version(runtime.driverGetVersion()),
+        bandwidth=CudaDriver().bandwidth(index),
     )
     return info, nvml
 
@@ -71,7 +75,7 @@ class CufftDevice:
         try:
             self._runtime.setDevice(index)
             self._runtime.free(0)  # creates the context
-            self._start, self._stop = self._cupy.cuda.Event(), self._cupy.cuda.Event()
+            self._events = [self._cupy.cuda.Event(), self._cupy.cuda.Event()]
             self.kernels = CudaKernels(self._cupy, self._cuda)
         except Exception as error:
             raise UnavailableError(
@@ -147,15 +151,31 @@ class CufftDevice:
         return time.perf_counter()
 
     def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
-        self._cuda(self.kernels.stall)
-        self._cuda(self._start.record)
-        answer = launch()
-        self._cuda(self._stop.record)
-        finished = self.synchronize()
-        for outcome in (answer, finished):
+        answer, seconds = self._time(launch, 1, _FIRST_LAUNCH_SECONDS)
+        return answer, seconds[0] if seconds else None
+
+    def timed_warm(self, launch: Callable[[], str], repeats: int) -> tuple[str, list[float]]:
+        if not status.succeeded(answer := launch()):
+            return answer, []
+        return self._time(launch, repeats, repeats * _LAUNCH_SECONDS)
+
+    def _time(
+        self, launch: Callable[[], str], repeats: int, queueing_seconds: float
+    ) -> tuple[str, list[float]]:
+        while len(self._events) <= repeats:
+            self._events.append(self._cupy.cuda.Event())
+        events, answer = self._events[: repeats + 1], status.SUCCESS
+        self._cuda(lambda: self.kernels.stall(queueing_seconds))
+        self._cuda(events[0].record)
+        for event in events[1:]:
+            if not status.succeeded(answer := launch()):
+                break
+            self._cuda(event.record)
+        for outcome in (answer, self.synchronize()):
             if not status.succeeded(outcome):
-                return outcome, None
-        return answer, self._cupy.cuda.get_elapsed_time(self._start, self._stop) / 1000
+                return outcome, []
+        elapsed = self._cupy.cuda.get_elapsed_time
+        return answer, [elapsed(start, stop) / 1000 for start, stop in pairwise(events)]
 
     def memory(self) -> MemoryReading:
         # A poisoned context cannot be read, and can neither take nor release memory.

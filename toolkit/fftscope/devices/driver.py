@@ -14,6 +14,8 @@ _ATTRIBUTES = {
     "INTEGRATED": 18,
     "COMPUTE_MODE": 20,
     "TCC_DRIVER": 35,
+    "MEMORY_CLOCK_RATE": 36,
+    "GLOBAL_MEMORY_BUS_WIDTH": 37,
     "COMPUTE_CAPABILITY_MAJOR": 75,
     "COMPUTE_CAPABILITY_MINOR": 76,
     "MPS_ENABLED": 133,
@@ -84,6 +86,11 @@ class CudaDriver:
     def capability(self, index: int) -> tuple[int, int] | None:
         major = self._attribute("COMPUTE_CAPABILITY_MAJOR", index)
         return (major, self._attribute("COMPUTE_CAPABILITY_MINOR", index)) if major else None
+
+    def bandwidth(self, index: int) -> int | None:
+        """Bytes a second, from a clock in kHz on both of whose edges the bus moves its bits."""
+        kilohertz = self._attribute("MEMORY_CLOCK_RATE", index)
+        return 2 * 1000 * kilohertz * self._attribute("GLOBAL_MEMORY_BUS_WIDTH", index) // 8 or None
 
     def platform(self, index: int) -> Platform:
         mode = self._attribute("COMPUTE_MODE", index)

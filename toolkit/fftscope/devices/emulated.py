@@ -196,6 +196,9 @@ class EmulatedDevice:
     def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
         return launch(), None
 
+    def timed_warm(self, launch: Callable[[], str], repeats: int) -> tuple[str, list[float]]:
+        return launch(), []
+
     def memory(self) -> MemoryReading:
         return MemoryReading(self.info.total_bytes - self._pages.used_bytes)
 

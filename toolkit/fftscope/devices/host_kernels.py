@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.layout import BufferShape
+from fftscope.core.layout import REAL_BYTES, BufferShape
 from fftscope.core.status import CUDA_SUCCESS
 from fftscope.devices.host_arrays import arrange, read, write
 from fftscope.devices.protocol import Difference
@@ -41,6 +41,14 @@ class HostKernels:
         cells = self._cells(pointer, signal.buffer_shape)
         for rows, slab in _blocks(signal.buffer_shape):
             write(_part(cells, rows, slab), evaluate(signal, rows, slab))
+        return CUDA_SUCCESS
+
+    def fill_noise(self, pointer: int, nbytes: int, precision: str) -> str:
+        values = self._bytes_at(pointer)[:nbytes].view(f"f{REAL_BYTES[precision]}")
+        generator = np.random.default_rng(0)
+        for start in range(0, len(values), BLOCK_POINTS):
+            block = values[start : start + BLOCK_POINTS]
+            block[:] = generator.uniform(-1, 1, len(block))
         return CUDA_SUCCESS
 
     def poison(self, pointer: int, nbytes: int) -> str:

@@ -222,6 +222,14 @@ extern "C" __global__ void multiply_conjugate(void *target, const void *other, S
   }
 }
 
+extern "C" __global__ void fill_noise(void *data, i64 count, i64 real_bytes) {
+  for (i64 at = blockIdx.x * (i64)THREADS + threadIdx.x; at < count; at += gridDim.x * THREADS) {
+    unsigned bits = (unsigned)at * 0x9E3779B9u;
+    bits = (bits ^ (bits >> 15)) * 0x85EBCA6Bu;
+    store_real(data, at, real_bytes, (int)(bits ^ (bits >> 13)) * 0x1p-31f);
+  }
+}
+
 extern "C" __global__ void stall(i64 cycles) {
   const i64 start = clock64();
   while (clock64() - start < cycles) {

@@ -40,6 +40,9 @@ class ElementwiseOps(Protocol):
 
     def fill(self, pointer: int, signal: Signal) -> str: ...
 
+    def fill_noise(self, pointer: int, nbytes: int, precision: str) -> str:
+        """Set every value to one from -1 to 1, which is much quicker than `fill`."""
+
     def poison(self, pointer: int, nbytes: int) -> str:
         """Set every value to NaN, so that an output left unwritten cannot pass."""
 
@@ -108,6 +111,9 @@ class Device(DeviceCalls, Protocol):
 
     def timed(self, launch: Callable[[], str]) -> tuple[str, float | None]:
         """Run `launch` to completion. Returns its status and its time on the device."""
+
+    def timed_warm(self, launch: Callable[[], str], repeats: int) -> tuple[str, list[float]]:
+        """The same for `repeats` launches in a row, after one that is not timed."""
 
     def memory(self) -> MemoryReading: ...
 

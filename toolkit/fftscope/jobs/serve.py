@@ -17,7 +17,7 @@ class _HostedJob(Job):
     """The worker's end of the caller's job."""
 
     def __init__(self, replies: IO[bytes]) -> None:
-        self._replies = replies
+        self._replies, self.cancel = replies, None  # the caller cancels by ending this process
 
     def report(self, activity: str, so_far: Any = None) -> None:
         channel.send(self._replies, (channel.MESSAGE, (activity, so_far), False))

@@ -29,6 +29,7 @@ class Architecture:
     longest_single: int  # the longest transform of one kernel; half precision's too
     longest_double: int
     cards: str = ""  # its common ones, as people would say them
+    has_fast_double: bool = False  # the others compute it at a 32nd of single's rate, or less
     first_cuda: str = "11.8"
     last_cuda: str | None = None
 
@@ -41,6 +42,7 @@ class Architecture:
 class Card:
     model: str
     gigabytes: int  # as it is sold
+    gigabytes_a_second: int
     compute_capability: str
     total_mib: int  # as CUDA reports it
     source: str

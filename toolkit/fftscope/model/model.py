@@ -1,5 +1,7 @@
-"""The memory model of one card under one cuFFT version."""
+"""The model of memory and time for one card under one cuFFT version."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -8,13 +10,19 @@ from typing import Any
 from fftscope.core.amounts import GIB, MIB, format_bytes
 from fftscope.core.provenance import MODELLED, DeviceInfo, format_cufft_version
 from fftscope.core.releases import Version, name_cufft
+from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
+from fftscope.model.access import reach
 from fftscope.model.calibration import Calibration
 from fftscope.model.cost import plan_cost
+from fftscope.model.decomposition import INDEX_LIMIT, decompose, planner_status
+from fftscope.model.duration import Duration, duration_of
 from fftscope.model.footprint import Footprint
+from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.generations import Generation
-from fftscope.model.known_cards import architecture_of, inferred_for
+from fftscope.model.known_cards import MEASURED_CAPABILITY, architecture_of, inferred_for
 from fftscope.model.plan_tables import crowded_table_bytes
+from fftscope.model.speeds import TIMED_BANDWIDTH, TIMED_GENERATION
 from fftscope.model.target import Target
 
 DEFAULT_EMULATED_BYTES = 8 * GIB
@@ -45,6 +53,56 @@ class Model:
             crowded_bytes=cost.code_bytes + crowded_table_bytes(cost.allocations),
         )
 
+    def accepts(self, transform: Transform) -> bool:
+        """Whether cuFFT would plan it, given enough memory."""
+        if reach(transform) < INDEX_LIMIT // 2:  # pairing real lines at most doubles the points
+            return True
+        return succeeded(planner_status(decompose(transform, self.calibration)))
+
+    def duration(self, transform: Transform) -> Duration:
+        return duration_of(transform, self.calibration, self.bandwidth or TIMED_BANDWIDTH)
+
+    def seconds(self, transform: Transform) -> float:
+        """Of one warm execution."""
+        return self.duration(transform).seconds
+
+    @property
+    def bandwidth(self) -> int | None:
+        return self.surveyed.bandwidth if self.surveyed else self.target.bandwidth
+
+    @property
+    def is_time_inferred(self) -> bool:
+        """Whether it speaks for another card or cuFFT than the one that was timed."""
+        return self._is_other_card or self.calibration.generation.name != TIMED_GENERATION
+
+    def time_notes(self, transforms: Sequence[Transform | ArrayFft]) -> list[str]:
+        """Why its times for these deserve less trust than usual, if they do."""
+        notes = []
+        if self.is_time_inferred:
+            notes.append(self._inferred_time_note(any(t.precision == "double" for t in transforms)))
+        if any(isinstance(each, Transform) and each.is_strided for each in transforms):
+            notes.append("With a layout, a modelled time is rough: one in four is off by over 25%.")
+        return notes
+
+    def _inferred_time_note(self, has_double: bool) -> str:
+        note = f"Times are inferred from an H100's under {name_cufft(TIMED_GENERATION)}"
+        if self._is_other_card:
+            scaled = f"scaled to {(self.bandwidth or 0) / 1e9:,.0f} GB/s"
+            note += f", {scaled if self.bandwidth else 'not scaled, for lack of a bandwidth'}"
+        note += ", so trust the ratios more than the times."
+        is_slow = not architecture_of(self.calibration.compute_capability).has_fast_double
+        if has_double and is_slow:
+            note += " This card's arithmetic is slow in double precision, so it will take longer."
+        return note
+
+    @property
+    def _is_other_card(self) -> bool:
+        if self.calibration.compute_capability != MEASURED_CAPABILITY:
+            return True
+        if self.bandwidth is None:
+            return self.surveyed is not None
+        return not math.isclose(self.bandwidth, TIMED_BANDWIDTH, rel_tol=0.01)
+
     def footprint_if_valid(self, transform: Transform | None) -> Footprint | None:
         """For a plan that some program asked for, which may be no transform at all."""
         return self.footprint(transform) if transform and transform.is_valid else None
@@ -73,6 +131,17 @@ class Model:
         )
         return shipped_model(Target.of_device(device, (remark,)))
 
+    def speaks_for(self, device: DeviceInfo) -> bool:
+        """Whether figures from that device belong beside its own."""
+        version = Version.parse(device.cufft_version)
+        bandwidths = (each or TIMED_BANDWIDTH for each in (self.bandwidth, device.bandwidth))
+        return (
+            Target(version).generation is self.calibration.generation
+            and (device.compute_capability or MEASURED_CAPABILITY)
+            == self.calibration.compute_capability
+            and (device.bandwidth is None or math.isclose(*bandwidths, rel_tol=0.05))
+        )
+
     def emulated_device(self, free_bytes: int | None = None) -> DeviceInfo:
         """The device that it stands in for, by default with as much free as that card has."""
         card, own_bytes = self.target.card, DEFAULT_EMULATED_BYTES
@@ -91,6 +160,7 @@ class Model:
             cufft_version=self.cufft_version,
             compute_capability=self.target.capability,
             inferred=self.target.is_inferred,
+            bandwidth=self.bandwidth,
         )
 
     def notes(self, device: DeviceInfo, is_decisive: bool = False) -> tuple[str, ...]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from fftscope.core.releases import name_cufft
 from fftscope.model.generations import GENERATIONS, Generation
 from fftscope.model.known_cards import architectures
 from fftscope.model.model import Model, shipped_model
-from fftscope.model.target import cuda_releases
+from fftscope.model.target import Target, cuda_releases
 
 
 def flip_notes(model: Model, fits: Callable[[Model], bool], subject: str = "it") -> list[str]:
@@ -18,34 +19,37 @@ def flip_notes(model: Model, fits: Callable[[Model], bool], subject: str = "it")
         return []
     verdict, notes = fits(model), []
     otherwise = f"{subject} would {'not ' if verdict else ''}fit"
-    if target.cufft is None:
-        flipping = [
-            generation
-            for generation in filter(target.can_run, GENERATIONS.values())
-            if fits(shipped_model(replace(target, cufft=generation.version))) != verdict
-        ]
-        if flipping:
-            notes.append(
-                f"This is for {name_cufft(model.cufft_version)}. Under {_named(flipping)} "
-                f"{otherwise}: give yours with --cuda."
-            )
-    if target.capability is None:
-        on_each = {
-            each.cards: replace(target, capability=each.compute_capability)
-            for each in architectures()
-            if each.cards
-        }
-        cards = [
-            names
-            for names, other in on_each.items()
-            if other.can_run(target.generation) and fits(shipped_model(other)) != verdict
-        ]
-        if cards:
-            notes.append(
-                f"This is for an H100's kernels. On {', '.join(cards)} {otherwise} (inferred): "
-                "give yours with --card."
-            )
+    if flipping := [each for each, other in _other_versions(target) if fits(other) != verdict]:
+        notes.append(
+            f"This is for {name_cufft(model.cufft_version)}. Under {_named(flipping)} "
+            f"{otherwise}: give yours with --cuda."
+        )
+    if cards := [names for names, other in _other_cards(target) if fits(other) != verdict]:
+        notes.append(
+            f"This is for an H100's kernels. On {', '.join(cards)} {otherwise} (inferred): "
+            "give yours with --card."
+        )
     return notes
+
+
+@lru_cache(maxsize=64)
+def _other_versions(target: Target) -> list[tuple[Generation, Model]]:
+    possible = filter(target.can_run, () if target.cufft else GENERATIONS.values())
+    return [(each, shipped_model(replace(target, cufft=each.version))) for each in possible]
+
+
+@lru_cache(maxsize=64)
+def _other_cards(target: Target) -> list[tuple[str, Model]]:
+    on_each = {
+        each.cards: replace(target, capability=each.compute_capability)
+        for each in architectures()
+        if each.cards and target.capability is None
+    }
+    return [
+        (names, shipped_model(other))
+        for names, other in on_each.items()
+        if other.can_run(target.generation)
+    ]
 
 
 def _named(generations: Sequence[Generation]) -> str:

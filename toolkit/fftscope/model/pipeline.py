@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
-from fftscope.core.provenance import Source
+from fftscope.core.provenance import MODELLED, Source
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
 from fftscope.model import remedies
 from fftscope.model.footprint import Footprint, FootprintOf, joint_source, joint_status
+from fftscope.model.model import Model
 from fftscope.model.pages import PAGE_BYTES
 from fftscope.model.remedy import Remedy
 from fftscope.model.splits import largest_chunk, usable_chunk
@@ -92,15 +93,18 @@ def pipeline_reasons(transforms: Sequence[Transform], price: FootprintOf) -> Ite
 
 
 def pipeline_remedies(
-    transforms: Sequence[Transform], price: FootprintOf, budget: int
+    transforms: Sequence[Transform], price: FootprintOf, model: Model, budget: int
 ) -> Iterator[Remedy]:
     whole = pipeline_footprint(transforms, price)
 
-    def offer(name: str, advice: str, after: Footprint, caveat: str | None) -> Iterator[Remedy]:
+    def offer(
+        name: str, advice: str, after: Footprint, caveat: str | None, seconds: float | None
+    ) -> Iterator[Remedy]:
         is_better = after.needed_bytes < 0.98 * whole.needed_bytes or not succeeded(whole.status)
         if succeeded(after.status) and is_better:
             fits = after.fits(budget)
-            yield Remedy(name, advice, False, after.peak_bytes, after.source, fits, caveat)
+            remedy = Remedy(name, advice, False, after.peak_bytes, after.source, fits, caveat)
+            yield replace(remedy, seconds=seconds, seconds_source=MODELLED) if seconds else remedy
 
     def over_same_buffers(changed: Sequence[Transform]) -> Footprint:
         return replace(pipeline_footprint(changed, price), buffer_bytes=whole.buffer_bytes)
@@ -118,18 +122,22 @@ def pipeline_remedies(
             replace(old, batch=old.batch % new.batch) for old, new in pairs if old.batch % new.batch
         ]
         caveat = "What is left over gets a plan of its own, which is counted." if rests else None
-        yield from offer("split_batch", advice, over_same_buffers(split + rests), caveat)
+        seconds = sum(old.batch // new.batch * model.seconds(new) for old, new in pairs)
+        seconds += sum(map(model.seconds, rests))
+        yield from offer("split_batch", advice, over_same_buffers(split + rests), caveat, seconds)
 
     with suppress(InputError):  # some layout cannot work in place
         in_place = [replace(each, inplace=True) for each in transforms]
         caveat = "The input is overwritten, and real lines must be padded to hold their spectra."
         advice = "Transform every stage in place, which drops the second buffer."
-        yield from offer("in_place", advice, pipeline_footprint(in_place, price), caveat)
+        seconds = sum(map(model.seconds, in_place))
+        yield from offer("in_place", advice, pipeline_footprint(in_place, price), caveat, seconds)
 
     alone = max((over_same_buffers([each]) for each in transforms), key=lambda f: f.needed_bytes)
     if succeeded(whole.status):
         advice = "Keep one plan at a time, and destroy it before making the next."
-        yield from offer("one_plan_at_a_time", advice, alone, "Every pass then pays for planning.")
+        caveat = "Every pass then pays for planning."  # whose time is not modelled
+        yield from offer("one_plan_at_a_time", advice, alone, caveat, None)
     yield from remedies.more_cards(whole.data_bytes, budget)
 
 

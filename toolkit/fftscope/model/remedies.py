@@ -2,64 +2,70 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from fftscope.core.amounts import MIB, format_bytes, format_shape
 from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import varied
 from fftscope.core.layout_rules import UNSUPPORTED_STRIDE, has_unsupported_stride
-from fftscope.core.primes import smooth_at_least, smooth_at_most
+from fftscope.core.primes import has_large_prime, smooth_at_most
 from fftscope.core.provenance import MODELLED
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform, contiguous
+from fftscope.model.faster import NEARBY, padded_neighbours
 from fftscope.model.footprint import Footprint, FootprintOf
-from fftscope.model.frameworks.array_fft import ArrayFft
+from fftscope.model.model import Model
 from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
-from fftscope.model.remedy import Remedy, RemedyContext, Subject
+from fftscope.model.remedy import Remedy, RemedyContext, Subject, changed_subject
 from fftscope.model.splits import slabs, split_batch
 
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
-_NEARBY = 0.125
 _LEAST_FOR_MORE_CARDS = 256 * MIB  # no card is short of less: free some memory instead
 
 
-def _changed(subject: Subject, **changes: Any) -> Subject:
-    """A layout follows in its pattern. An `InputError` says that there is no such transform."""
-    if isinstance(subject, ArrayFft):
-        return replace(subject, **changes)
-    return varied(subject, **changes)
-
-
 def rank_remedies(remedies: Iterable[Remedy]) -> tuple[Remedy, ...]:
-    """First those that are enough, then those that keep the result, then in the order offered."""
-    return tuple(sorted(remedies, key=lambda r: (not r.fits, r.fits is None, r.changes_result)))
+    """First those that are enough, then those that keep the result, fastest first."""
+
+    def rank(remedy: Remedy) -> tuple[object, ...]:
+        seconds = 0 if remedy.changes_result else remedy.seconds or math.inf
+        return not remedy.fits, remedy.fits is None, remedy.changes_result, seconds
+
+    return tuple(sorted(remedies, key=rank))
 
 
-def for_transform(
-    transform: Transform, price: FootprintOf, model: FootprintOf, budget: int, plans: int = 1
-) -> Iterator[Remedy]:
-    """Every remedy for `plans` like plans of `transform`."""
+def transform_context(
+    transform: Transform, price: FootprintOf, model: Model, budget: int, plans: int = 1
+) -> RemedyContext[Transform]:
+    """For `plans` like plans of `transform`."""
 
     def other_plans(changed: Transform) -> int:
         one = price(changed)
         return max(0, one.times(plans).held_bytes - one.held_bytes)
 
-    context = RemedyContext(
+    return RemedyContext(
         transform,
         tuple(range(transform.rank)),
         lambda changed: price(changed).times(plans),
-        lambda changed: model(changed).times(plans),
+        lambda changed: model.footprint(changed).times(plans),
+        model.seconds,
         budget,
         other_plans,
     )
-    yield from shared_work_area(transform, price(transform), plans, budget)
+
+
+def for_transform(
+    transform: Transform, price: FootprintOf, model: Model, budget: int, plans: int = 1
+) -> Iterator[Remedy]:
+    """Every remedy for `plans` like plans of `transform`."""
+    context = transform_context(transform, price, model, budget, plans)
+    yield from shared_work_area(context, price(transform), plans)
     yield from split_batch(context)
     yield from transpose(context)
     yield from in_place(context)
     yield from real_transform(context)
     if plans == 1 and not price(varied(transform, batch=1)).fits(budget):
-        yield from slabs(transform, price, budget)
+        yield from slabs(transform, price, model, budget)
     yield from smooth_size(context)
     yield from lower_precision(context)
     yield from more_cards(transform.data_bytes, budget)
@@ -98,48 +104,50 @@ def real_transform(context: RemedyContext[Subject]) -> Iterator[Remedy]:
     if context.subject.kind != "c2c":
         return
     try:
-        changed = _changed(context.subject, kind="r2c")
+        changed = changed_subject(context.subject, kind="r2c")
     except InputError:  # columns would need a second buffer, which takes back what R2C saves
         return
     caveat = "Only for real input. The output is the half of the spectrum that is not redundant."
     yield from context.offer("r2c", "If the data is real, use R2C.", changed, caveat)
 
 
-def _nearby_shapes(context: RemedyContext[Subject], larger: bool) -> Iterator[Subject]:
-    """Smooth shapes on one side of the subject's, nearest first."""
+def _cropped_shapes(context: RemedyContext[Subject]) -> Iterator[Subject]:
+    """Smooth shapes below the subject's, nearest first."""
     subject, seen = context.subject, {context.subject.shape}
     for step in range(17):
-        stretch = _NEARBY * step / 16
         shape = list(subject.shape)
         for axis in context.axes:
-            edge = shape[axis]
-            shape[axis] = (
-                smooth_at_least(int(edge * (1 + stretch)))
-                if larger
-                else smooth_at_most(math.ceil(edge * (1 - stretch)))
-            )
+            shape[axis] = smooth_at_most(math.ceil(shape[axis] * (1 - NEARBY * step / 16)))
         if tuple(shape) not in seen:
             seen.add(tuple(shape))
-            try:
-                yield _changed(subject, shape=tuple(shape))
-            except InputError:  # past the largest transform, or no power of two in half precision
-                continue
+            with suppress(InputError):  # no power of two in half precision
+                yield changed_subject(subject, shape=tuple(shape))
 
 
 def smooth_size(context: RemedyContext[Subject]) -> Iterator[Remedy]:
-    def fits(subject: Subject) -> bool:
-        return context.model(subject).fits(context.budget)
+    before = context.model(context.subject)
+
+    def is_worth_cropping_to(smaller: Subject) -> bool:
+        """Less data always takes less memory. A smooth size should save on the plan."""
+        after = context.model(smaller)
+        data_saved = before.data_bytes - after.data_bytes
+        saves_more = before.needed_bytes - after.needed_bytes > 2 * data_saved + 2 * PAGE_BYTES
+        is_awkward = any(map(has_large_prime, (context.subject.shape[n] for n in context.axes)))
+        return after.fits(context.budget) and (saves_more or is_awkward)
 
     def offer(verb: str, changed: Subject) -> Iterator[Remedy]:
         advice = f"{verb} to the smooth size {format_shape(changed.shape)}."
         caveat = "The frequency bins move, so this is wrong for circular correlation."
         return context.offer("smooth_size", advice, changed, caveat, changes_result=True)
 
-    larger = list(_nearby_shapes(context, larger=True))
-    enough = next(filter(fits, larger), None)
-    if padded := enough or next(iter(larger), None):
-        yield from offer("Pad with zeros", padded)
-    if not enough and (cropped := next(filter(fits, _nearby_shapes(context, larger=False)), None)):
+    larger = padded_neighbours(context)
+    if larger and larger[0].footprint.fits(context.budget):
+        yield from offer("Pad with zeros", larger[0].subject)
+        return
+    if larger:
+        leanest = min(larger, key=lambda each: each.footprint.needed_bytes)
+        yield from offer("Pad with zeros", leanest.subject)
+    if cropped := next(filter(is_worth_cropping_to, _cropped_shapes(context)), None):
         yield from offer("Crop", cropped)
 
 
@@ -160,7 +168,7 @@ def lower_precision(context: RemedyContext[Subject]) -> Iterator[Remedy]:
 
 
 def shared_work_area(
-    transform: Transform, one: Footprint, plans: int, budget: int
+    context: RemedyContext[Transform], one: Footprint, plans: int
 ) -> Iterator[Remedy]:
     if plans > 1 and one.work_bytes and succeeded(one.status):
         others = round_up((plans - 1) * one.crowded_bytes)
@@ -174,10 +182,13 @@ def shared_work_area(
             changes_result=False,
             peak_bytes=shared.peak_bytes,
             source=MODELLED,
-            fits=shared.fits(budget),
+            fits=shared.fits(context.budget),
             caveat="They must not execute at the same time.",
-            parts=(transform,),
+            parts=(context.subject,),
             resident_bytes=others,
+            seconds=context.seconds(context.subject),
+            seconds_source=MODELLED,
+            executions=(1,),
         )
 
 

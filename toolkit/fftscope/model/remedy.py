@@ -1,11 +1,12 @@
 """A remedy, and what it takes to offer one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
+from fftscope.core.layout_pattern import varied
 from fftscope.core.plan_call import layout_arguments
-from fftscope.core.provenance import Source
+from fftscope.core.provenance import MODELLED, Source
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
 from fftscope.model.footprint import Footprint
@@ -28,6 +29,21 @@ class Remedy:
     resident_bytes: int = 0  # held beside each part's own buffers
     confirmed: bool | None = None
     confirmation: str | None = None
+    seconds: float | None = None  # for all of the work; None where data crosses the bus meanwhile
+    seconds_source: Source | None = None
+    executions: tuple[int, ...] | None = None  # of each part, where they are all of that time
+
+
+def changed_subject(subject: Subject, **changes: Any) -> Subject:
+    """A layout follows in its pattern. An `InputError` says that there is no such transform."""
+    if isinstance(subject, ArrayFft):
+        return replace(subject, **changes)
+    return varied(subject, **changes)
+
+
+def untimed(remedy: Remedy) -> Remedy:
+    """For one whose data goes to the host and back, which takes far longer than the transforms."""
+    return replace(remedy, seconds=None, seconds_source=None, executions=None)
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,7 @@ class RemedyContext(Generic[Subject]):
     axes: tuple[int, ...]
     price: Callable[[Subject], Footprint]
     model: Callable[[Subject], Footprint]  # for choosing among many, which a planner is slow at
+    seconds: Callable[[Subject], float]  # modelled
     budget: int
     resident: Callable[[Subject], int] = lambda subject: 0
 
@@ -68,4 +85,7 @@ class RemedyContext(Generic[Subject]):
                 caveat,
                 parts=(changed,) if isinstance(changed, Transform) else (),
                 resident_bytes=self.resident(changed),
+                seconds=self.seconds(changed),
+                seconds_source=MODELLED,
+                executions=(1,) if isinstance(changed, Transform) else None,
             )

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from fftscope.core.layout_pattern import varied
 from fftscope.core.primes import smooth_at_most
+from fftscope.core.provenance import MODELLED
 from fftscope.core.transform import Transform
 from fftscope.model.footprint import Footprint, FootprintOf, joint_source
 from fftscope.model.frameworks.array_fft import ArrayFft
+from fftscope.model.model import Model
 from fftscope.model.pages import round_up
-from fftscope.model.remedy import Remedy, RemedyContext
+from fftscope.model.remedy import Remedy, RemedyContext, untimed
 
 _PAD_THE_LAST = "Fill up the last part with zeros, so that one plan serves."
 
@@ -56,10 +58,12 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         part = varied(whole, batch=chunk)
         advice += "copying each part to the card and back."
         offers = context.offer("split_batch", advice, part, _PAD_THE_LAST if rest else None)
-        yield from (replace(remedy, chunk=chunk) for remedy in offers)
+        yield from (replace(untimed(remedy), chunk=chunk) for remedy in offers)
         return
     part = replace(whole, batch=chunk)
     sizes = (chunk, rest) if rest else (chunk,)
+    parts = tuple(replace(whole, batch=size) for size in sizes)
+    executions = (calls, 1) if rest else (calls,)
     peak = max(map(on_card, sizes), key=lambda footprint: footprint.peak_bytes)
     others = sum(map(round_up, whole.buffer_bytes)) - sum(map(round_up, part.buffer_bytes))
     yield Remedy(
@@ -71,8 +75,11 @@ def split_batch(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         fits=all(on_card(size).fits(budget) for size in sizes),
         caveat=" ".join(_moving_caveats(whole, chunk)) or None,
         chunk=chunk,
-        parts=tuple(replace(whole, batch=size) for size in sizes),
+        parts=parts,
         resident_bytes=context.resident(part) + others,
+        seconds=sum(n * context.seconds(each) for n, each in zip(executions, parts, strict=True)),
+        seconds_source=MODELLED,
+        executions=executions,
     )
 
 
@@ -119,10 +126,10 @@ def split_call(context: RemedyContext[ArrayFft]) -> Iterator[Remedy]:
     advice = f"Split axis {axis} into slices of {chunk:,}, with one slice on the card at a time."
     caveat = _PAD_THE_LAST if call.shape[axis] % chunk else None
     for remedy in context.offer("split_batch", advice, sliced(chunk), caveat):
-        yield replace(remedy, chunk=chunk)
+        yield replace(untimed(remedy), chunk=chunk)
 
 
-def slabs(transform: Transform, price: FootprintOf, budget: int) -> Iterator[Remedy]:
+def slabs(transform: Transform, price: FootprintOf, model: Model, budget: int) -> Iterator[Remedy]:
     """A multi-dimensional FFT is 1-D FFTs along each axis in turn, and lines are independent."""
     if sum(edge > 1 for edge in transform.shape) < 2:
         return
@@ -147,7 +154,7 @@ def slabs(transform: Transform, price: FootprintOf, budget: int) -> Iterator[Rem
         footprints = [price(part) for part in parts]
         if all(footprint.fits(room) for footprint in footprints):
             home = "on the card" if resident else "in host memory"
-            yield Remedy(
+            remedy = Remedy(
                 "slabs",
                 f"Go axis by axis: keep the data {home}, and gather {chunk:,} lines at a time "
                 "into a slab for a batched 1-D plan.",
@@ -159,5 +166,14 @@ def slabs(transform: Transform, price: FootprintOf, budget: int) -> Iterator[Rem
                 chunk=chunk,
                 parts=parts,
                 resident_bytes=resident,
+                seconds=sum(_slab_seconds(model, axis, chunk) for axis in axes),
+                seconds_source=MODELLED,
             )
+            yield remedy if resident else untimed(remedy)
             return
+
+
+def _slab_seconds(model: Model, axis: Transform, chunk: int) -> float:
+    """Each slab is gathered, transformed and scattered."""
+    slab = model.duration(replace(axis, batch=chunk))
+    return math.ceil(axis.batch / chunk) * (slab.seconds + 2 * slab.copy_seconds)

@@ -37,6 +37,7 @@ class Target:
     card: Card | None = None
     remarks: tuple[str, ...] = ()  # on what was taken for what
     overrides: tuple[str, ...] = ()  # on what the user gave that was not used, so always shown
+    bandwidth: int | None = None  # of the card's memory, in bytes a second
 
     @classmethod
     def parse(cls, cuda: VersionLike, cufft: VersionLike, card: str | None) -> "Target":
@@ -51,7 +52,8 @@ class Target:
             _require_support(found, name_cufft(version), [_BEFORE_KNOWN_CUDA])
         elif version:
             _require_support(found, name_cufft(version), cuda_releases(nearest_generation(version)))
-        return cls(version, found.compute_capability, found, remarks)
+        bandwidth = found.gigabytes_a_second * 10**9
+        return cls(version, found.compute_capability, found, remarks, bandwidth=bandwidth)
 
     @classmethod
     def of_device(cls, device: DeviceInfo, overrides: tuple[str, ...] = ()) -> "Target":
@@ -59,7 +61,8 @@ class Target:
         if not (loaded := Version.parse(device.cufft_version)):
             loaded = cls(capability=device.compute_capability).generation.version
             remarks = (f"cuFFT's version was not seen, so the model is of {name_cufft(loaded)}.",)
-        return cls(loaded, device.compute_capability, remarks=remarks, overrides=overrides)
+        capability, bandwidth = device.compute_capability, device.bandwidth
+        return cls(loaded, capability, remarks=remarks, overrides=overrides, bandwidth=bandwidth)
 
     @property
     def generation(self) -> Generation:

@@ -1,23 +1,20 @@
 """Everything that poses a question: the transform, the device, the model and the budget."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
 
-from fftscope.core.amounts import parse_amount
+from fftscope.core.amounts import format_bytes, parse_amount
 from fftscope.core.provenance import MEASURED, DeviceInfo
 from fftscope.model.choose import ModelOptions
 from fftscope.model.known_cards import START_BYTES
 from fftscope.model.model import Model
 from fftscope.panels.controls import TransformControls
-from fftscope.panels.layout_view import LayoutView
 from fftscope.panels.model_fields import ModelFields
-from fftscope.panels.widgets import FIELD_LAYOUT, group, row, style_widget, styled
+from fftscope.panels.widgets import FIELD_LAYOUT, row, styled
 from fftscope.tools.devices.devices import list_devices
-from fftscope.views.blocks import Notes
-from fftscope.views.html import fragment
 
 
 class BudgetField:
@@ -68,8 +65,7 @@ class DeviceChooser:
         self.rows = [
             styled(widgets.VBox([row(self.device, self.budget.text), self.fields.box]), "fs-group")
         ]
-        if found.notes:
-            self.rows.append(widgets.HTML(fragment(Notes(found.notes))))
+        self.notes = found.notes
 
     @property
     def model(self) -> Model:
@@ -103,6 +99,16 @@ class DeviceChooser:
         with self._as_one_change():
             for control, value in zip(self._controls, state, strict=True):
                 control.value = value
+
+    def state_for(self, used: DeviceInfo, budget: int) -> ChooserState:
+        """What comes nearest, on this machine, to the device and budget of a stored record."""
+        written = format_bytes(budget)
+        typed = written if parse_amount(written) == budget else str(budget)
+        for _, device in self.device.options:
+            is_same = (device.name, device.cufft_version) == (used.name, used.cufft_version)
+            if is_same and device.source == MEASURED:
+                return ChooserState(device, *self.fields.nearest_to(None), typed)
+        return ChooserState(self._emulated, *self.fields.nearest_to(used), typed)
 
     def saw_free(self, device: DeviceInfo, nbytes: int) -> None:
         self._seen_free[device] = nbytes
@@ -147,22 +153,11 @@ class DeviceChooser:
 
 
 class TransformChooser(DeviceChooser):
-    def __init__(
-        self,
-        backend: str,
-        asked: ModelOptions,
-        changed: Callable[[], None],
-        more: Sequence[Any] = (),
-    ) -> None:
+    def __init__(self, backend: str, asked: ModelOptions, changed: Callable[[], None]) -> None:
         super().__init__(backend, asked, changed)
         self.controls = TransformControls(changed)
-        self.layout_view = LayoutView(self.controls)
-        groups = [
-            group("Size", self.controls.shape_rows, "3 1 450px"),
-            group("Type", [*self.controls.type_rows, *more], "1 1 300px"),
-        ]
-        size_and_type = widgets.HBox(groups, layout={"flex_flow": "row wrap"})
-        self.rows[:0] = style_widget(), size_and_type, self.layout_view.box
+        transform_rows = [*self.controls.shape_rows, *self.controls.type_rows]
+        self.rows.insert(0, styled(widgets.VBox(transform_rows), "fs-group"))
 
 
 def _label(device: DeviceInfo) -> str:

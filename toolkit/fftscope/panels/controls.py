@@ -4,21 +4,27 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from html import escape
 
 import ipywidgets as widgets
+import traitlets
 
 from fftscope.core.amounts import parse_count
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
-from fftscope.core.primes import MAX_LENGTH, format_factors
+from fftscope.core.primes import MAX_LENGTH
 from fftscope.core.transform import KINDS, PRECISIONS, Transform
 from fftscope.panels.layout_fields import LayoutFields
-from fftscope.panels.widgets import show, styled, toggles
+from fftscope.panels.widgets import sent_afterwards, show, styled, toggles
 
 _TOP_OCTAVE = {1: 33, 2: 17, 3: 12}
 _FIRST_EDGE = {1: 2**20, 2: 4096, 3: 256}
 _TOP_BATCH_OCTAVE = 24
+
+
+class _Slider(widgets.IntSlider):  # type: ignore[misc]
+    """Each message costs a frame some milliseconds, so the page gets no echo of its own moves."""
+
+    value = traitlets.CInt().tag(sync=True, echo_update=False)
 
 
 class NumberField:
@@ -28,21 +34,21 @@ class NumberField:
         self._what, self._changed = what, changed
         self._syncing = False
         self._stops = [1]
-        self.slider = widgets.IntSlider(
-            description=label, readout=False, layout={"width": "auto", "flex": "1 1 200px"}
-        )
-        self.text = widgets.Text("1", layout={"width": "100px", "flex": "none"})
-        self.factors = styled(widgets.HTML(layout={"width": "112px", "flex": "none"}), "fs-factors")
-        self.box = widgets.HBox(
-            [self.slider, self.text, self.factors],
-            layout={"align_items": "center", "flex_flow": "row wrap"},
-        )
+        self.moves_with: list[NumberField] = [self]
+        self.text = widgets.Text("1", description=label, layout={"width": "170px", "flex": "none"})
+        self.slider = _Slider(readout=False, layout={"width": "auto", "flex": "1 1 0"})
+        self.box = widgets.HBox([self.text, self.slider], layout={"align_items": "center"})
         self.slider.observe(self._slid, "value")
         self.text.observe(self._typed, "value")
 
     @property
     def value(self) -> int:
         return parse_count(self.text.value, self._what)
+
+    @property
+    def is_sliding(self) -> bool:
+        """Whether the change now being reported came from the slider."""
+        return self._syncing
 
     def configure(self, top_octave: int, powers_of_two: bool = False) -> None:
         # 1, 1.25, 1.5 and 1.75 times a power of two: every stop is a smooth size.
@@ -63,7 +69,8 @@ class NumberField:
 
     def _slid(self, _: object) -> None:
         if not self._syncing:
-            with self._quiet():
+            parts = (part for field in self.moves_with for part in field.box.children)
+            with self._quiet(), sent_afterwards(parts):
                 self.text.value = str(self._stops[self.slider.value])
 
     def _typed(self, _: object) -> None:
@@ -76,8 +83,6 @@ class NumberField:
         except InputError:
             number = 0
         usable = 1 <= number <= MAX_LENGTH
-        if self._what == "size":
-            self.factors.value = escape(format_factors(number)) if usable else ""
         if usable and not self._syncing:
             with self._quiet():
                 self.slider.value = bisect_right(self._stops, number) - 1
@@ -89,12 +94,12 @@ class TransformControls:
         self._muted = False
         self._last_axis = 0
         self._sizes_by_rank = {rank: [str(edge)] * rank for rank, edge in _FIRST_EDGE.items()}
-        self.rank = toggles("Dimension", [(f"{rank}-D", rank) for rank in _TOP_OCTAVE], 1)
-        self.rank.layout.flex = "1 1 220px"
+        self.rank = toggles("Axes", [(f"{rank}-D", rank) for rank in _TOP_OCTAVE], 1)
+        self.rank.layout.flex = "1 1 0"
         self.linked = widgets.Checkbox(
-            True, description="Equal axes", indent=False, layout={"width": "210px", "flex": "none"}
+            True, description="Equal axes", indent=False, layout={"width": "96px", "flex": "none"}
         )
-        self.sizes = [NumberField(f"Axis {n}", "size", self._size_changed) for n in range(MAX_RANK)]
+        self.sizes = [NumberField(f"Axis {n}", "size", self._size_moved) for n in range(MAX_RANK)]
         self.batch = NumberField("Batch", "batch", lambda _: self._notify())
         self.kind = toggles("Kind", [(kind.upper(), kind) for kind in KINDS], "c2c")
         self.precision = toggles("Precision", PRECISIONS, "single")
@@ -103,10 +108,11 @@ class TransformControls:
 
         for axis, field in enumerate(self.sizes):
             styled(field.box, f"fs-axis-{axis}")
+            field.moves_with = self.sizes
         styled(self.batch.box, "fs-batch")
         self.batch.configure(_TOP_BATCH_OCTAVE)
         self.shape_rows = [
-            widgets.HBox([self.rank, self.linked], layout={"flex_flow": "row wrap"}),
+            widgets.HBox([self.rank, self.linked]),
             *(field.box for field in self.sizes),
             self.batch.box,
         ]
@@ -139,13 +145,6 @@ class TransformControls:
     def varied_axes(self) -> tuple[int, ...]:
         """The axes that a size slider moves."""
         return tuple(range(self.rank.value)) if self.linked.value else (self._last_axis,)
-
-    def update_on_release(self) -> None:
-        """For plots too slow to follow a drag or each key."""
-        for field in (*self.sizes, self.batch):
-            field.slider.continuous_update = field.text.continuous_update = False
-        for text in self.layout.fields.values():
-            text.continuous_update = False
 
     def set(self, transform: Transform) -> None:
         with self._as_one_change():
@@ -193,11 +192,18 @@ class TransformControls:
 
     def _lay_out_axes(self) -> None:
         rank = self.rank.value
-        self.sizes[0].slider.description = "Length" if rank == 1 else "Axis 0"
+        self.sizes[0].text.description = "Length" if rank == 1 else "Axis 0"
         self.linked.layout.visibility = "hidden" if rank == 1 else None
         for axis, field in enumerate(self.sizes):
             show(field.box, axis < rank)
             field.configure(_TOP_OCTAVE[rank], powers_of_two=self.precision.value == "half")
+
+    def _size_moved(self, source: NumberField) -> None:
+        # Someone who types a second edge means it to differ from the first.
+        if not (self._muted or source.is_sliding or source is self.sizes[0]):
+            self._last_axis = self.sizes.index(source)
+            self.linked.value = False
+        self._size_changed(source)
 
     def _size_changed(self, source: NumberField) -> None:
         if self._muted:

@@ -32,6 +32,7 @@ from fftscope.panels.widgets import (
     toggles,
     wide,
 )
+from fftscope.views.blocks import Notes
 from fftscope.views.figures.acquisition import acquisition_png, batch_figure
 from fftscope.views.figures.style import DRAWING, to_png
 from fftscope.views.html import fragment, message
@@ -69,7 +70,16 @@ class GpsExplorer(widgets.VBox):  # type: ignore[misc]
         outcome = [self._runner.box, self._summary, self._chosen, self._figure]
         title = heading("From Doppler bins and time to batch and memory")
         cost = [title, self._cost, wide(self._cost_figure)]
-        super().__init__([style_widget(), controls, *self._device.rows, *outcome, *cost])
+        super().__init__(
+            [
+                style_widget(),
+                controls,
+                *self._device.rows,
+                widgets.HTML(fragment(Notes(self._device.notes))),
+                *outcome,
+                *cost,
+            ]
+        )
         self.add_class("fftscope")
         show(self._chosen, False)
         for control in (self._prns, self._doppler, self._step, self._duration):
@@ -82,7 +92,7 @@ class GpsExplorer(widgets.VBox):  # type: ignore[misc]
 
     def run(self) -> None:
         """Press Acquire, and wait. `result` is then None if the panel shows why there is none."""
-        self._runner.press_and_wait()
+        self._runner.press_and_wait("Acquire")
 
     def _start(self) -> None:
         self._runner.start(self._acquire)

@@ -28,7 +28,7 @@ class LayoutFields:
         self._example: Transform | None = None  # the custom layout, at the size it was given for
         self._last: Transform | None = None
         self.preset = styled(toggles("Layout", [*PRESETS, CUSTOM], ROWS), "fs-presets")
-        layout = FIELD_LAYOUT | {"flex": "1 1 170px"}
+        layout = FIELD_LAYOUT | {"flex": "1 1 150px"}
         self.fields = {
             name: widgets.Text(description=name, placeholder="default", layout=layout)
             for name in LAYOUT_ARGUMENTS

@@ -5,11 +5,14 @@ from collections.abc import Callable
 import ipywidgets as widgets
 
 from fftscope.core.amounts import format_bytes
-from fftscope.core.releases import RELEASES, name_cufft
+from fftscope.core.provenance import DeviceInfo
+from fftscope.core.releases import RELEASES, Version, name_cufft
 from fftscope.model.choose import ModelOptions, choose_model
+from fftscope.model.generations import DEFAULT_GENERATION
 from fftscope.model.known_cards import known_cards
 from fftscope.model.model import Model
 from fftscope.model.profile import as_profile
+from fftscope.model.target import Target
 from fftscope.panels.widgets import FIELD_LAYOUT, row, show, styled
 
 _NOT_SAID = "Not given"
@@ -60,6 +63,18 @@ class ModelFields:
     @property
     def is_set(self) -> bool:
         return bool(self.card.value) or self.version.value != _NOT_SAID
+
+    def nearest_to(self, device: DeviceInfo | None) -> tuple[str, str]:
+        """The card's and the version's values that stand in for `device` best."""
+        if device is None or self._profile:
+            return "", _NOT_SAID
+        name = device.name.removeprefix("Emulated ")
+        alike = [c for c in known_cards() if c.compute_capability == device.compute_capability]
+        card = next((each.name for each in alike if each.is_called(name)), "")
+        loaded = Version.parse(device.cufft_version)
+        version = name_cufft(Target(loaded).modelled_cufft)
+        is_default = Target(loaded).generation is DEFAULT_GENERATION
+        return card, version if version in self._versions and not is_default else _NOT_SAID
 
     def clear(self) -> None:
         self.card.value, self.version.value = "", _NOT_SAID

@@ -14,19 +14,21 @@ from fftscope.views.html import message
 
 class RunControls:
     def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
-        self._buttons = [widgets.Button(description=label, icon="play") for label in actions]
-        for button, clicked in zip(self._buttons, actions.values(), strict=True):
-            button.on_click(lambda _, clicked=clicked: clicked())
-        self._first_action = next(iter(actions.values()))
-        self.button = styled(self._buttons[0], "fs-primary")
+        self._actions = actions
+        self.buttons = {label: widgets.Button(description=label) for label in actions}
+        for label, button in self.buttons.items():
+            button.on_click(lambda _, label=label: actions[label]())
+        self.button = styled(next(iter(self.buttons.values())), "fs-primary")
+        self.button.icon = "play"
         self.cancel_button = widgets.Button(description="Cancel", icon="stop", disabled=True)
         self._bar = widgets.FloatProgress(
             max=1.0, layout={"visibility": "hidden"}, style={"bar_color": "#0072b2"}
         )
         self._activity = styled(widgets.Label(), "fs-activity")
-        self._problem = styled(widgets.HTML(), "fs-problem")
+        self.problem = styled(widgets.HTML(), "fs-problem")
+        self.progress = styled(row(self._bar, self._activity), "fs-progress")
         self.box = widgets.VBox(
-            [row(*self._buttons, self.cancel_button, self._bar, self._activity), self._problem]
+            [row(*self.buttons.values(), self.cancel_button, self.progress), self.problem]
         )
         self._uses_thread = host.shows_updates_from_threads()
         self._can_cancel = self._uses_thread or host.can_see_waiting_clicks()
@@ -42,7 +44,7 @@ class RunControls:
     def allow(self, allowed: bool) -> None:
         with self._state:
             self._allowed = allowed
-            for button in self._buttons:
+            for button in self.buttons.values():
                 button.disabled = not allowed or self._busy
 
     def start(self, work: Callable[[], None], *, queue: bool = False) -> None:
@@ -52,7 +54,7 @@ class RunControls:
                 self._pending = work if queue else self._pending
                 return
             self.cancel.clear()
-            self._problem.value = ""
+            self.problem.value = ""
             self._set_busy(True)
         if self._uses_thread:
             threading.Thread(target=self._work, args=(work,), daemon=True).start()
@@ -63,10 +65,10 @@ class RunControls:
         with self._state:
             self._state.wait_for(lambda: not self._busy)
 
-    def press_and_wait(self) -> None:
-        """Do the first action, once any earlier work is over."""
+    def press_and_wait(self, label: str) -> None:
+        """Do that action, once any earlier work is over."""
         self.wait()
-        self._first_action()
+        self._actions[label]()
         self.wait()
 
     def report(self, activity: str, share: float = 0.5) -> None:
@@ -74,11 +76,15 @@ class RunControls:
             activity += " (to stop, interrupt the kernel)"
         self._activity.value, self._bar.value = activity, share
 
+    def tell(self, text: str) -> None:
+        """How the work ended, until the next begins."""
+        self.problem.value = message(text)
+
     def _work_here(self, work: Callable[[], None]) -> None:
         try:
             self._work(work)
         except KeyboardInterrupt:
-            self._problem.value = message("Interrupted.")
+            self.problem.value = message("Interrupted.")
             with self._state:
                 self._pending = None
                 self._set_busy(False)
@@ -96,11 +102,11 @@ class RunControls:
         try:
             work()
         except CancelledError as error:
-            self._problem.value = message(str(error))
+            self.problem.value = message(str(error))
         except FftscopeError as error:
-            self._problem.value = message(str(error), "bad")
+            self.problem.value = message(str(error), "bad")
         except Exception as error:  # a thread's traceback would reach no cell
-            self._problem.value = message(f"fftscope itself failed: {error!r}", "bad")
+            self.problem.value = message(f"fftscope itself failed: {error!r}", "bad")
             logging.getLogger(__name__).exception("A panel's work failed")
 
     def _set_busy(self, busy: bool) -> None:

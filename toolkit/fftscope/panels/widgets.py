@@ -1,6 +1,7 @@
 """Small pieces that panels are built from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from html import escape
 from typing import Any
 
@@ -47,6 +48,15 @@ def plot(*classes: str, encoding: str = "png") -> Any:
 def wide(image: Any) -> Any:
     """A two-panel figure scrolls in a narrow window, where shrinking would make it unreadable."""
     return styled(widgets.Box([image]), "fs-wide")
+
+
+@contextmanager
+def sent_afterwards(held: Iterable[Any]) -> Iterator[None]:
+    """Changes that reach the page together are painted once, and not each in its turn."""
+    with ExitStack() as stack:
+        for widget in held:
+            stack.enter_context(widget.hold_sync())
+        yield
 
 
 def show(widget: Any, visible: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fftscope.core.amounts import KIB, format_bytes
+from fftscope.core.amounts import KIB, format_bytes, format_shape
 from fftscope.core.callsite import UNKNOWN_LINE
 from fftscope.core.layout import BufferShape
 from fftscope.core.layout_rules import UNSUPPORTED_STRIDE, has_unsupported_stride
@@ -33,6 +33,11 @@ def origin(source: str, device: DeviceInfo) -> Origin:
         return Origin(source, detail)
     card = f"{device.name} (device {device.index}), {name_cufft(device.cufft_version)}"
     return Origin(source, f"{'for' if source == MODELLED else 'on'} {card}")
+
+
+def size_and_batch(transform: Transform) -> str:
+    batch = f", batch {transform.batch:,}" if transform.batch > 1 else ""
+    return format_shape(transform.shape) + batch
 
 
 def peak_text(peak_bytes: int, spilled_bytes: int | None) -> str:

@@ -11,6 +11,7 @@ from fftscope.views.text import styled_text
 
 if TYPE_CHECKING:
     from fftscope.gps.result import AcquireResult
+    from fftscope.tools.sweep.result import SweepResult
     from fftscope.tools.watch.result import MemoryRelease
 
 
@@ -39,3 +40,11 @@ def acquisition_png(result: "AcquireResult", prn: int | None) -> bytes:
     from fftscope.views.figures import acquisition
 
     return acquisition.acquisition_png(result, prn)
+
+
+def sweep_png(result: "SweepResult") -> bytes:
+    from fftscope.views.figures.style import DRAWING, to_png
+    from fftscope.views.figures.sweep import sweep_figure
+
+    with DRAWING:
+        return to_png(sweep_figure(result))

@@ -27,6 +27,7 @@ class AllocationSequence:
     price: FootprintOf
     steps: list[SequenceStep] = field(default_factory=list)
     plans: dict[Transform, Footprint] = field(default_factory=dict)  # the framework's plan cache
+    executed: list[Transform] = field(default_factory=list)
     held: list[Allocation] = field(default_factory=list)
     last_held: tuple[Allocation, ...] = ()  # while the last plan runs
     reasons: list[str] = field(default_factory=list)
@@ -49,7 +50,8 @@ class AllocationSequence:
             self.steps.append(self.plans[plan])
         return self.plans[plan]
 
-    def execute(self) -> None:
+    def execute(self, plan: Transform) -> None:
+        self.executed.append(plan)
         self.last_held = tuple(self.held)
 
     def explain(self, reason: str) -> None:

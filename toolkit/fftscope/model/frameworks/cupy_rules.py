@@ -110,7 +110,7 @@ def _run(plan: Transform, script: AllocationSequence) -> Allocation:
     if plan not in script.plans:
         script.take(script.plan(plan).work_bytes, is_work=True)
     output = script.take(plan.buffer_bytes[1])
-    script.execute()
+    script.execute(plan)
     return output
 
 

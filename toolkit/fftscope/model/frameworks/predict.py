@@ -55,6 +55,7 @@ class CallPeak:
     copy_bytes: int  # the other buffers: copies, intermediate results and the pool's spare room
     plans: tuple[Transform, ...]
     reasons: tuple[str, ...]
+    executed: tuple[Transform, ...]  # the plans again, as often as each runs
 
 
 def predict_call(via: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
@@ -71,6 +72,7 @@ def predict_call(via: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
         footprint.data_bytes - source.nbytes - output.nbytes,
         tuple(script.plans),
         _reasons(framework, script, footprint),
+        tuple(script.executed),
     )
 
 

@@ -112,7 +112,7 @@ def _run(
         plan = with_layout(transform, inembed=embedding, istride=stride, idist=distance)
         script.plan(plan)
     work = script.take(script.plans[plan].work_bytes, is_work=True)
-    script.execute()
+    script.execute(plan)
     script.release(work, copy)
     return Tensor.dense(call.shape if kind == "c2r" else call.spectrum_shape, order)
 

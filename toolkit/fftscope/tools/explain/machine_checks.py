@@ -18,8 +18,9 @@ from fftscope.jobs.choice import DeviceChoice, describe_device
 from fftscope.jobs.job import Job
 from fftscope.jobs.worker import Worker
 from fftscope.tools.fit.estimator import estimate
-from fftscope.tools.fit.fit import FitResult, answer_fit
+from fftscope.tools.fit.fit import answer_fit
 from fftscope.tools.fit.question import FitQuestion
+from fftscope.tools.fit.result import FitResult
 from fftscope.tools.run.cycle import RunRequest
 from fftscope.tools.run.result import RunResult
 from fftscope.tools.run.run import run_on

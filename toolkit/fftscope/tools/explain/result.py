@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
-from fftscope.tools.fit.fit import FitResult
+from fftscope.tools.fit.result import FitResult
 
 
 @dataclass(frozen=True)

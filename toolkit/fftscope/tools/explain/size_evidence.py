@@ -9,7 +9,7 @@ from fftscope.core.transform import Transform
 from fftscope.findings.shortage import was_it_memory
 from fftscope.model.pages import RESERVE_BYTES
 from fftscope.tools.explain.ranking import Evidence
-from fftscope.tools.fit.fit import FitResult
+from fftscope.tools.fit.result import FitResult
 
 _TINY, _LARGE, _INT32 = 64 * MIB, 4 * GIB, 2**31
 

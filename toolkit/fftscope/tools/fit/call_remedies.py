@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import varied
@@ -15,14 +16,21 @@ from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.fit.question import as_plain_transform
 
 
-def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Remedy]:
-    context = RemedyContext(
+def call_context(estimator: Estimator, call: ArrayFft, via: str) -> RemedyContext[ArrayFft]:
+    model = estimator.model
+    modelled = cache(lambda changed: predict_call(via, changed, model.footprint))
+    return RemedyContext(
         call,
         call.axes,
         lambda changed: predict_call(via, changed, estimator.price).footprint,
-        lambda changed: predict_call(via, changed, estimator.model.footprint).footprint,
+        lambda changed: modelled(changed).footprint,
+        lambda changed: sum(map(model.seconds, modelled(changed).executed)),
         estimator.budget,
     )
+
+
+def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Remedy]:
+    context = call_context(estimator, call, via)
     for offers in (
         splits.split_call,
         remedies.real_transform,
@@ -49,8 +57,11 @@ def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Re
                 fits=footprint.fits(estimator.budget),
                 caveat="The input is overwritten, and cuFFT does not scale an inverse.",
                 parts=(direct,),
+                seconds=estimator.model.seconds(direct),
+                seconds_source=MODELLED,
+                executions=(1,),
             )
         if not estimator.price(varied(direct, batch=1)).fits(estimator.budget):
-            for remedy in splits.slabs(direct, estimator.price, estimator.budget):
+            for remedy in splits.slabs(direct, estimator.price, estimator.model, estimator.budget):
                 yield replace(remedy, advice=f"Call cuFFT directly. {remedy.advice}")
     yield from remedies.more_cards(call.input_bytes + call.output_bytes, estimator.budget)

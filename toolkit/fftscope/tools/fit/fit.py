@@ -3,14 +3,12 @@
 import math
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.array_layout import AxesLike
 from fftscope.core.plan_call import plan_call
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
-from fftscope.core.records import Record
 from fftscope.core.status import succeeded
 from fftscope.core.transform import ShapeLike, Transform, TransformLike
 from fftscope.jobs.choice import choose_device
@@ -24,7 +22,6 @@ from fftscope.model.model import Model
 from fftscope.model.other_answers import flip_notes
 from fftscope.model.pages import RESERVE_BYTES
 from fftscope.model.pipeline import (
-    Stage,
     pipeline_footprint,
     pipeline_reasons,
     pipeline_remedies,
@@ -36,40 +33,13 @@ from fftscope.model.remedy import Remedy
 from fftscope.model.target import VersionLike
 from fftscope.tools.fit.call_remedies import call_remedies
 from fftscope.tools.fit.confirm import confirm_remedy, make_room
+from fftscope.tools.fit.confirm_times import with_times_measured
 from fftscope.tools.fit.estimator import Estimator, estimate
 from fftscope.tools.fit.question import FitQuestion, Stages, pose
+from fftscope.tools.fit.result import FitResult
+from fftscope.tools.fit.speed import Speed, speed_of
 
 _CLOSE_SHARE, _CLOSE_BYTES = 0.02, 4 * MIB
-
-
-@dataclass(frozen=True)
-class FitResult(Record):
-    record_kind: ClassVar[str] = "fit"
-
-    fits: bool
-    close: bool
-    source: Source
-    status: str
-    via: str
-    transform: Transform | None
-    call: ArrayFft | None
-    plans: int
-    budget_bytes: int
-    data_bytes: int
-    copy_bytes: int
-    work_bytes: int
-    plan_bytes: int
-    plan_source: Source
-    peak_bytes: int
-    upper_bytes: int
-    needed_bytes: int
-    reasons: tuple[str, ...]
-    remedies: tuple[Remedy, ...]
-    provenance: Provenance
-    notes: tuple[str, ...] = ()
-    buffer_bytes: tuple[int, ...] | None = None
-    plan_call: str | None = None
-    stages: tuple[Stage, ...] | None = None
 
 
 def fit(
@@ -104,10 +74,12 @@ def fit(
 ) -> FitResult:
     """The whole peak of `transform`, against `budget`, with remedies if it is over or close.
 
+    It also models the time of one execution, and names faster sizes nearby.
     On a GPU it asks the planner, allocating neither data nor work area. `via` may name "cupy" or
     "torch". `plans` counts like plans alive at once. `then` lists the later stages of a pipeline,
-    which share its buffers and one work area. `confirm` runs the remedies on the GPU. `batch` to
-    `odist`, and `axes`, are `Transform`'s, and override those of `transform`.
+    which share its buffers and one work area. `confirm` runs the remedies on the GPU, and
+    times them and the faster sizes. `batch` to `odist`, and `axes`, are `Transform`'s, and
+    override those of `transform`.
     """
     question = pose(
         transform,
@@ -133,11 +105,11 @@ def fit(
     if confirm and choice.has_gpu:
         make_room(choice, result.budget_bytes, result.provenance.device)
         tried = (confirm_remedy(choice, job, r, result.budget_bytes) for r in result.remedies)
-        result = replace(result, remedies=tuple(tried))
+        result = with_times_measured(choice, job, replace(result, remedies=tuple(tried)))
         if result.stages:
             notes = (*notes, "No remedy was confirmed: a pipeline is only sized, not run.")
     elif confirm:
-        notes = (*notes, "No remedy was confirmed: that takes a GPU.")
+        notes = (*notes, "No remedy was confirmed, and nothing was timed: that takes a GPU.")
     return replace(result, notes=tuple(dict.fromkeys((*notes, *result.notes))))
 
 
@@ -151,13 +123,16 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
             stages_of(subject, estimator.price),
         )
         source, copy_bytes, why = footprint.source, 0, _stage_reasons(estimator, subject)
-        planned, offers = subject, pipeline_remedies(subject, estimator.price, budget)
+        planned, offers = (
+            subject,
+            pipeline_remedies(subject, estimator.price, estimator.model, budget),
+        )
     elif isinstance(subject, Transform):
         footprint = estimator.price(subject).times(question.plans)
         source, copy_bytes, why = footprint.source, 0, _reasons(estimator, subject)
         planned = (subject,)
         offers = remedies.for_transform(
-            subject, estimator.price, estimator.model.footprint, budget, question.plans
+            subject, estimator.price, estimator.model, budget, question.plans
         )
     else:
         peak = predict_call(question.via, subject, estimator.price)
@@ -170,6 +145,8 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
     if close or not fits:
         estimator.job.report("pricing remedies")
         found = remedies.rank_remedies(offers)
+    speed = speed_of(estimator, question) if succeeded(footprint.status) else Speed()
+    notes = *_flips(estimator, question), *_notes(estimator, planned, source, found), *speed.notes
     return FitResult(
         fits=fits,
         close=close,
@@ -186,15 +163,19 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         plan_bytes=footprint.plan_bytes,
         plan_source=footprint.source,
         peak_bytes=footprint.peak_bytes,
-        upper_bytes=footprint.upper_bytes,
+        upper_bytes=footprint.upper_bytes + RESERVE_BYTES,
         needed_bytes=footprint.needed_bytes,
         reasons=tuple(dict.fromkeys([*why, *_planning_reason(footprint)])),
         remedies=found,
         provenance=Provenance(estimator.device),
-        notes=(*_flips(estimator, question), *_notes(estimator, planned, source, found)),
+        notes=notes,
         buffer_bytes=None if isinstance(subject, ArrayFft) else footprint.buffer_bytes,
         plan_call=plan_call(subject) if isinstance(subject, Transform) else None,
         stages=stages,
+        estimated_seconds=speed.seconds,
+        time_inferred=estimator.model.is_time_inferred,
+        time_reason=speed.reason,
+        faster=speed.faster,
     )
 
 

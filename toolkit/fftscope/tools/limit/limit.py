@@ -113,7 +113,7 @@ def answer_limit(
     """`failed` is a number whose run ran out of memory, and what it was expected to need."""
     below, budget = (failed[0], failed[1] - 1) if failed else (None, estimator.budget)
     found = find_largest(estimator, family, budget, below)
-    all_fit = find_all_fit(estimator, family, estimator.budget)
+    all_fit = find_all_fit(estimator, family)
     footprint = found.footprint or estimator.price(family.smallest)
     noun = "size" if family.axes else "batch"
     asker = "cuFFT's planner" if estimator.device.source == MEASURED else "the model"

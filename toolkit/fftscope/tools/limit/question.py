@@ -30,7 +30,7 @@ def pose_family(
             "vary (1024 --vary batch, or --vary size)."
         )
     if vary == "batch":
-        return TransformRange.around(_as_a_batch(example), ())
+        return TransformRange.around(as_a_batch(example), ())
     return TransformRange.around(example, tuple(range(example.rank)))
 
 
@@ -53,7 +53,7 @@ def _example_of_rank(rank: int, keywords: dict[str, Any]) -> Transform:
     return as_transform((_EXAMPLE_EDGE if has_layout else 1,) * rank, **keywords)
 
 
-def _as_a_batch(example: Transform) -> Transform:
+def as_a_batch(example: Transform) -> Transform:
     """A batch of one shows no pattern, so take as many as its distances suggest."""
     if example.batch > 1 or example.layout is None:
         return example

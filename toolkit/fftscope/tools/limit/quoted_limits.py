@@ -1,9 +1,11 @@
 """The limits that the founding reports quoted, beside what the model gives today."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fftscope.core.amounts import GIB, MIB
 from fftscope.core.transform import Transform
+from fftscope.jobs.job import Job
 from fftscope.model.model import Model
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.limit.family import TransformRange
@@ -29,16 +31,16 @@ class QuotedLimit(NamedTuple):
     all_fit_up_to: int | None
 
 
-def quoted_limits(model: Model) -> list[QuotedLimit]:
+def quoted_limits(model: Model, job: Job) -> list[QuotedLimit]:
     rows = []
     for quote, transform, budget, varies_batch in _QUOTED:
-        estimator = Estimator.modelled(model, budget)
+        estimator = replace(Estimator.modelled(model, budget), job=job)
         family = TransformRange.around(
             transform, () if varies_batch else tuple(range(transform.rank))
         )
         found = (
             find_largest(estimator, family, budget).number,
-            find_all_fit(estimator, family, budget),
+            find_all_fit(estimator, family),
         )
         pattern = "batch {:,}" if varies_batch else "{:,}²" if transform.rank == 2 else "{:,}"
         rows.append(

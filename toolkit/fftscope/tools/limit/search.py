@@ -10,7 +10,7 @@ from itertools import count
 
 from fftscope.core.primes import has_large_prime
 from fftscope.core.provenance import MODELLED
-from fftscope.core.transform import MAX_POINTS, contiguous
+from fftscope.core.transform import MAX_POINTS, Transform, contiguous
 from fftscope.model.access import reach
 from fftscope.model.bounds import least_overhead_bytes, most_overhead_bytes
 from fftscope.model.decomposition import INDEX_LIMIT
@@ -50,15 +50,28 @@ def _fitting(
     return lambda number: footprint(family.member(number)).fits(budget)
 
 
-def least_bytes(family: TransformRange, number: int, estimator: Estimator) -> int:
-    """A lower bound on the member's peak that never falls as `number` grows."""
-    member = family.member(number)
+def least_bytes(member: Transform, estimator: Estimator) -> int:
+    """A lower bound on its peak that never falls as its size or batch grows."""
     parts = *member.buffer_bytes, least_overhead_bytes(member, estimator.model.calibration)
     # The model always gives a plan's code a page. On a card it may find room in an open one.
     code = (
         estimator.model.calibration.plain_plan_bytes if estimator.device.source == MODELLED else 0
     )
     return sum(map(round_up, parts)) + code
+
+
+def could_fit(estimator: Estimator, member: Transform) -> bool:
+    """If not, nothing larger fits either."""
+    return least_bytes(member, estimator) <= usable_bytes(estimator.budget)
+
+
+def surely_fits(estimator: Estimator, member: Transform) -> bool:
+    """If so, everything smaller fits too."""
+    if reach(member) >= INDEX_LIMIT:  # the bound knows nothing of refusals
+        return False
+    overhead = most_overhead_bytes(member, estimator.model.calibration)
+    rounding = 3 * PAGE_BYTES  # two buffers and the work area
+    return member.data_bytes + overhead + rounding <= usable_bytes(estimator.budget)
 
 
 def least_padded_bytes(family: TransformRange, number: int, estimator: Estimator) -> int:
@@ -86,14 +99,14 @@ def find_largest(
     room = usable_bytes(budget)
     fits = _fitting(family, estimator.price, budget)
     top = family.most_within(MAX_POINTS) if below is None else below - 1
-    top = _last_where(lambda number: least_bytes(family, number, estimator) <= room, 1, top)
+    top = _last_where(lambda number: least_bytes(family.member(number), estimator) <= room, 1, top)
     if not family.axes and top > _REGULAR_BATCH_FROM:
         # No batch costs less than the nearest one below it that has no large prime.
-        def could_fit(batch: int) -> bool:
+        def has_hope(batch: int) -> bool:
             estimator.job.report(f"narrowing the batch at {batch:,}")
             return fits(next(n for n in count(batch, -1) if not has_large_prime(n)))
 
-        top = _last_where(could_fit, _REGULAR_BATCH_FROM, top)
+        top = _last_where(has_hope, _REGULAR_BATCH_FROM, top)
     tried = modelled = 0
     for step, number in enumerate(_downward(family, top)):
         if step % _REPORT_EVERY == 0:
@@ -107,22 +120,22 @@ def find_largest(
     return Largest(None, None, top, tried, modelled)
 
 
-def find_all_fit(estimator: Estimator, family: TransformRange, budget: int) -> int | None:
+def find_all_fit(estimator: Estimator, family: TransformRange) -> int | None:
     """By the model: the number up to which every member fits."""
-    fits, last = _fitting(family, estimator.model.footprint, budget), family.most_within(MAX_POINTS)
+    last = family.most_within(MAX_POINTS)
+
+    def fits(number: int) -> bool:
+        estimator.job.raise_if_cancelled()
+        return estimator.model.footprint(family.member(number)).fits(estimator.budget)
+
     estimator.job.report("finding the first size that fails")
     if family.powers_of_two_only:
         powers = [1 << power for power in range(last.bit_length())]
         return next((number // 2 for number in powers if not fits(number)), powers[-1]) or None
 
-    def surely_fits(number: int) -> bool:
-        member = family.member(number)
-        overhead = most_overhead_bytes(member, estimator.model.calibration)
-        rounding = 3 * PAGE_BYTES  # two buffers and the work area
-        has_room = member.data_bytes + overhead + rounding <= usable_bytes(budget)
-        return has_room and reach(member) < INDEX_LIMIT  # the bound knows nothing of refusals
-
-    safe = _last_where(surely_fits, 1, min(_REGULAR_FROM, last))
+    safe = _last_where(
+        lambda n: surely_fits(estimator, family.member(n)), 1, min(_REGULAR_FROM, last)
+    )
     while safe < min(_REGULAR_FROM, last) and fits(safe + 1):
         safe += 1
     if safe >= _REGULAR_FROM:

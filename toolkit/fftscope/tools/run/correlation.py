@@ -20,7 +20,7 @@ from fftscope.tools.run.scene import Scene
 class Correlation:
     scene: Scene
     source: Source
-    magnitude: NDArray[np.float32]  # 1 is a perfect match
+    magnitude: NDArray[np.float32]  # the pattern alone would give 1, and noise adds to that
 
     @property
     def peak(self) -> tuple[int, ...]:

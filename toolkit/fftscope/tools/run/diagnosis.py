@@ -101,7 +101,7 @@ def _need(footprint: Footprint) -> str:
 
 def _remedies(transform: Transform, model: Model, budget: int) -> Iterator[str]:
     """The first of `fit`'s that are enough, or else the one that saves most."""
-    offers = remedies.for_transform(transform, model.footprint, model.footprint, budget)
+    offers = remedies.for_transform(transform, model.footprint, model, budget)
     priced = [remedy for remedy in remedies.rank_remedies(offers) if remedy.peak_bytes]
     enough = [remedy for remedy in priced if remedy.fits][:_MOST_REMEDIES]
     for remedy in enough or sorted(priced, key=lambda each: each.peak_bytes or 0)[:1]:

@@ -1,5 +1,7 @@
 """The input and the output buffer of a transform, element by element."""
 
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
@@ -12,6 +14,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
+from numpy.typing import NDArray
 
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.errors import InputError
@@ -21,6 +24,7 @@ from fftscope.core.transform import Transform
 from fftscope.views.figures import style
 from fftscope.views.figures.buffer_grid import BufferGrid, Measure, Use, buffer_grids
 from fftscope.views.figures.miniature import miniature
+from fftscope.views.figures.style import Label
 
 # Tints of the shared colours, light enough to write on. A letter says the same as each.
 _TINTS = ("#a6d3f0", "#f7d488", "#9adbc5", "#e3b9dc")
@@ -29,8 +33,8 @@ _BORROWED: dict[str, Any] = _GAP | {"edgecolor": "#8c959f", "hatch": "/////"}
 _MOST_STRIPES = 4
 
 # In inches, which are also the axes' units, from the top left.
-_WIDTH, _MARGIN, _HEADER, _TITLES, _LEGEND = 9.6, 0.1, 0.36, 0.58, 0.36
-_NARROWEST, _WIDEST, _ROW, _STRIPE, _TIER = 0.25, 0.4, 0.23, 0.16, 0.19
+_MARGIN, _HEADER, _TITLES, _LEGEND = 0.1, 0.36, 0.58, 0.36
+_NARROWEST, _WIDEST, _ROW, _STRIPE, _TIER = 0.22, 0.4, 0.23, 0.16, 0.19
 _ADDRESSES, _SIDE_LABELS, _SIDE_TIER = 0.28, 0.85, 0.1
 
 
@@ -76,14 +80,74 @@ class _Place(NamedTuple):
         row, column = divmod(address, self.columns)
         return self.left + column * self.width, self.top + row * self.height
 
+    def middle(self, address: int) -> tuple[float, float]:
+        x, y = self.corner(address)
+        return x + self.width / 2, y + self.height / 2
+
     def cell(self, address: int, stripe: int = 0, stripes: int = 1) -> Path:
         (x, y), height, square = self.corner(address), self.height / stripes, Path.unit_rectangle()
         corner = x, y + stripe * height
         return Path(np.multiply(square.vertices, (self.width, height)) + corner, square.codes)
 
 
+class _Line(NamedTuple):
+    points: tuple[tuple[float, float], ...]
+    marker: str = ""
+    marker_size: float = 0
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The picture without its text. Those of two sizes are equal where only the text differs."""
+
+    small: Transform
+    width: float
+    height: float
+    places: tuple[_Place, ...]
+    lines: tuple[_Line, ...]
+    wrong_overlaps: tuple[bool, ...]
+    buffers: tuple[_Buffer, ...] = field(compare=False)
+
+    def cells(self) -> tuple[NDArray[np.float64], Callable[[int], str]]:
+        """The middle of each cell, and what lies in the cell of an index."""
+        cells = [
+            (side, at) for side, each in enumerate(self.buffers) for at in range(each.grid.length)
+        ]
+
+        def text(index: int) -> str:
+            side, address = cells[index]
+            buffer = self.buffers[side]
+            uses = [
+                f"element {use.place} of transform {use.transform}"
+                for use in buffer.grid.uses.get(address, ())
+            ]
+            unused = "room for the spectrum" if address in buffer.grid.borrowed else "a gap"
+            where = f"offset {address}" + ("" if buffer.is_exact else " of the miniature")
+            return f"{'Output' if side else 'Input'}, {where}: {' and '.join(uses) or unused}."
+
+        return np.array([self.places[side].middle(address) for side, address in cells]), text
+
+
 def layout_figure(transform: Transform) -> Figure:
-    """It also draws a layout that cannot work, unless that leaves an element with no address."""
+    sketch, labels = sketch_layout(transform, 9.6)
+    figure = draw_cells_and_lines(sketch)
+    for each in labels:
+        figure.axes[0].text(
+            each.x,
+            each.y,
+            each.text,
+            color=each.colour,
+            fontsize=each.size,
+            weight="bold" if each.is_bold else "normal",
+            ha=each.side,
+            va="center",
+            bbox=style.BACKING | {"alpha": 1, "pad": 2} if each.is_backed else None,
+        )
+    return figure
+
+
+def sketch_layout(transform: Transform, width: float) -> tuple[Sketch, list[Label]]:
+    """It takes a layout that cannot work, unless that leaves an element with no address."""
     works = _works(transform)
     small = miniature(transform)
     buffers = [
@@ -95,23 +159,35 @@ def layout_figure(transform: Transform) -> Figure:
         )
         for index, grid in enumerate(buffer_grids(transform, small))
     ]
-    places, corners, height = _arrange(buffers)
-    figure = style.new_figure(_WIDTH, height)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0))
-    axes.set_axis_off()
-    _write(axes, _MARGIN, 0.15, _scale_note(transform, small), color=style.MUTED)
+    places, corners, height = _arrange(buffers, width)
+    parts: list[Label | _Line] = [Label(_scale_note(transform, small), _MARGIN, 0.15, style.MUTED)]
     if not works:
         warning = "✕ This layout cannot work"
-        _write(axes, _WIDTH - _MARGIN, 0.15, warning, ha="right", color=style.RED, weight="bold")
+        parts.append(
+            Label(warning, width - _MARGIN, 0.15, style.RED, "right", is_bold=True, is_backed=True)
+        )
     for buffer, place, (left, top) in zip(buffers, places, corners, strict=True):
         title, *details = buffer.titles
-        _write(axes, left, top + 0.08, title, fontsize=style.NORMAL, weight="bold")
+        parts.append(Label(title, left, top + 0.08, size=style.NORMAL, is_bold=True))
         for line, detail in enumerate(details):
-            _write(axes, left, top + 0.26 + 0.16 * line, detail, color=style.MUTED)
+            parts.append(Label(detail, left, top + 0.26 + 0.16 * line, style.MUTED))
+        parts += *_offsets(buffer, place), *_across(buffer, place), *_down(buffer, place)
+    lines = tuple(part for part in parts if isinstance(part, _Line))
+    wrong_overlaps = tuple(buffer.overlap_is_wrong for buffer in buffers)
+    sketch = Sketch(small, width, height, tuple(places), lines, wrong_overlaps, tuple(buffers))
+    return sketch, [part for part in parts if isinstance(part, Label)]
+
+
+def draw_cells_and_lines(sketch: Sketch, dpi: int = 150) -> Figure:
+    figure = style.new_figure(sketch.width, sketch.height, dpi)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, sketch.width), ylim=(sketch.height, 0))
+    axes.set_axis_off()
+    for buffer, place in zip(sketch.buffers, sketch.places, strict=True):
         _draw_cells(axes, buffer, place)
-        _measure_across(axes, buffer, place)
-        _measure_down(axes, buffer, place)
-    style.add_legend(figure, _legend(buffers, small))
+    for points, marker, size in sketch.lines:
+        xs, ys = zip(*points, strict=True)
+        axes.plot(xs, ys, color=style.INK, linewidth=0.8, marker=marker, markersize=size)
+    style.add_legend(figure, _legend(sketch.buffers, sketch.small))
     return figure
 
 
@@ -154,7 +230,7 @@ def _titles(transform: Transform, is_output: bool) -> tuple[str, str, str]:
         title = f"{'Output, written to' if is_output else 'Input, read from'} a buffer of {size}"
     values = f"{format_shape(side.shape)} {'complex' if side.is_complex else 'real'} values"
     if side.is_complex and transform.kind != "c2c":
-        values += f" (half spectrum: {transform.shape[-1]}/2 + 1)"
+        values += f" ({transform.shape[-1]}/2 + 1 bins)"
     embed, stride, distance = OUTPUT_ARGUMENTS if is_output else INPUT_ARGUMENTS
     if transform.layout is None:
         arguments = f"{embed} NULL, so cuFFT sets {stride} and {distance} itself"
@@ -166,20 +242,22 @@ def _titles(transform: Transform, is_output: bool) -> tuple[str, str, str]:
     return title, f"{values}, batch {side.batch}", arguments
 
 
-def _arrange(buffers: list[_Buffer]) -> tuple[list[_Place], list[tuple[float, float]], float]:
+def _arrange(
+    buffers: list[_Buffer], width: float
+) -> tuple[list[_Place], list[tuple[float, float]], float]:
     """Side by side if there is room. Returns the grids, their titles' corners and the height."""
     indent = max(buffer.indent for buffer in buffers)
     widest = max(buffer.grid.width for buffer in buffers)
-    unit = min((_WIDTH / 2 - 3 * _MARGIN - each.indent) / each.grid.width for each in buffers)
+    unit = min((width / 2 - 3 * _MARGIN - each.indent) / each.grid.width for each in buffers)
     is_stacked = unit < _NARROWEST
     if is_stacked:
-        unit = (_WIDTH - 2 * _MARGIN - indent) / widest
+        unit = (width - 2 * _MARGIN - indent) / widest
     places, corners, bottom = [], [], _HEADER
     for index, buffer in enumerate(buffers):
         if is_stacked:
             left, top, tiers = _MARGIN, bottom + 0.15 * index, len(buffer.across)
         else:
-            left, top = _MARGIN + index * _WIDTH / 2, _HEADER
+            left, top = _MARGIN + index * width / 2, _HEADER
             indent, tiers = buffer.indent, max(len(each.across) for each in buffers)
         grid, grid_top = buffer.grid, top + _TITLES + _TIER * tiers
         cell_width = min(unit, _WIDEST) * grid.cell_width
@@ -187,11 +265,6 @@ def _arrange(buffers: list[_Buffer]) -> tuple[list[_Place], list[tuple[float, fl
         corners.append((left, top))
         bottom = max(bottom, grid_top + grid.rows * buffer.row_height)
     return places, corners, bottom + _LEGEND
-
-
-def _write(axes: Axes, x: float, y: float, text: str, **look: Any) -> None:
-    usual: dict[str, Any] = {"fontsize": style.SMALL, "color": style.INK, "va": "center"}
-    axes.text(x, y, text, **usual | look)
 
 
 def _name(use: Use) -> str:
@@ -235,31 +308,29 @@ def _draw_cells(axes: Axes, buffer: _Buffer, place: _Place) -> None:
     _fill(axes, outlines, facecolor=style.INK, linewidth=0, snap=False)
     shared = [place.cell(address) for address, uses in grid.uses.items() if len(uses) > 1]
     _fill(axes, shared, **buffer.shared_look)
-    if buffer.is_exact:
-        for address in range(0, grid.length, grid.columns):
-            x, y = place.corner(address)
-            muted = {"ha": "right", "color": style.MUTED, "fontsize": style.SMALL - 1}
-            _write(axes, x - 0.05, y + place.height / 2, str(address), **muted)
 
 
-def _line(axes: Axes, *points: tuple[float, float], **look: Any) -> None:
-    axes.plot(*zip(*points, strict=True), color=style.INK, linewidth=0.8, **look)
+def _offsets(buffer: _Buffer, place: _Place) -> Iterator[Label]:
+    for address in range(0, buffer.grid.length, buffer.grid.columns) if buffer.is_exact else ():
+        x, y = place.corner(address)
+        yield Label(
+            str(address), x - 0.05, y + place.height / 2, style.MUTED, "right", style.SMALL - 1
+        )
 
 
-def _measure_across(axes: Axes, buffer: _Buffer, place: _Place) -> None:
+def _across(buffer: _Buffer, place: _Place) -> Iterator[Label | _Line]:
     """Steps that end in the first row, as dimension lines above it."""
     for tier, measure in enumerate(buffer.across):
         y, end = place.top - _TIER * (tier + 0.55), place.left + measure.cells * place.width
-        _line(axes, (place.left, y), (end, y), marker="|", markersize=6)
+        yield _Line(((place.left, y), (end, y)), "|", 6)
         text = f"{measure.name} = {measure.value}"
         if end - place.left > 0.07 * len(text) + 0.2:
-            backing = style.BACKING | {"alpha": 1, "pad": 2}
-            _write(axes, (place.left + end) / 2, y, text, ha="center", bbox=backing)
+            yield Label(text, (place.left + end) / 2, y, side="center", is_backed=True)
         else:
-            _write(axes, end + 0.06, y, text)
+            yield Label(text, end + 0.06, y)
 
 
-def _measure_down(axes: Axes, buffer: _Buffer, place: _Place) -> None:
+def _down(buffer: _Buffer, place: _Place) -> Iterator[Label | _Line]:
     """Longer steps, as arrows from the first element to the one that they lead to."""
     edge = place.left - (_ADDRESSES if buffer.is_exact else 0)
     start, label_y = place.top + place.height / 2, place.top - place.height
@@ -267,19 +338,19 @@ def _measure_down(axes: Axes, buffer: _Buffer, place: _Place) -> None:
         x = edge - _SIDE_TIER * (len(buffer.down) - tier) - 0.04
         end, y = place.corner(measure.cells)
         if measure.cells % place.columns:  # in mid-row, so go between the rows
-            _line(axes, (edge - 0.02, start), (x, start), (x, y), (end + place.width / 2, y))
-            _line(axes, (end + place.width / 2, y + 0.01), marker="v", markersize=4)
+            yield _Line(((edge - 0.02, start), (x, start), (x, y), (end + place.width / 2, y)))
+            yield _Line(((end + place.width / 2, y + 0.01),), "v", 4)
         else:
             y += place.height / 2
-            _line(axes, (edge - 0.02, start), (x, start), (x, y), (edge - 0.05, y))
-            _line(axes, (edge - 0.05, y), marker=">", markersize=4)
+            yield _Line(((edge - 0.02, start), (x, start), (x, y), (edge - 0.05, y)))
+            yield _Line(((edge - 0.05, y),), ">", 4)
         text = f"{measure.name}\n= {measure.value}".replace(" × ", "\n× ")
         label_y = max(y - 0.1, label_y + 0.3)
-        fontsize = min(style.SMALL, 96 / max(map(len, text.splitlines())))
-        _write(axes, x - 0.05, label_y, text, ha="right", fontsize=fontsize)
+        size = min(style.SMALL, 96 / max(map(len, text.splitlines())))
+        yield Label(text, x - 0.05, label_y, side="right", size=size)
 
 
-def _legend(buffers: list[_Buffer], small: Transform) -> list[Patch]:
+def _legend(buffers: Sequence[_Buffer], small: Transform) -> list[Patch]:
     order = ", last axis fastest" if small.rank > 1 else ""
     handles = [Patch(facecolor=_TINTS[0], label=f"A0, A1, …: the first transform{order}")]
     if small.batch > 1:

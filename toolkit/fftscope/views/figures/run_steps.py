@@ -34,7 +34,7 @@ def _origin(result: RunResult) -> str:
     return "spilled" if result.spilled_bytes else result.source
 
 
-def cycle_figure(result: RunResult) -> Figure:
+def cycle_figure(result: RunResult, width: float = 4.8) -> Figure:
     names = [step.name.replace("_", " ") for step in result.steps]
     splits = memory_splits(result.steps)
     failed = next((index for index, step in enumerate(result.steps) if not step.ok), None)
@@ -47,15 +47,16 @@ def cycle_figure(result: RunResult) -> Figure:
     budget_in_view = result.budget_bytes <= _BUDGET_IN_VIEW * highest
     top = 1.22 * max(highest, result.budget_bytes if budget_in_view else 0)
 
-    figure = style.new_figure(4.8, 3.2)
+    figure = style.new_figure(width, 3.0)
     title = f"Memory through the cycle ({_origin(result)})"
-    axes, unit = style.memory_axes(figure, (0.13, 0.2, 0.85, 0.7), title, "", top, grid="y")
+    box = (0.62 / width, 0.25, 1 - 0.7 / width, 0.66)
+    axes, unit = style.memory_axes(figure, box, title, "", top, grid="y")
     totals = np.zeros(len(names))
     for part, (_, colour) in enumerate(style.PARTS):
         heights = np.array([split[part] for split in splits]) / unit
         axes.bar(range(len(names)), heights, 0.72, bottom=totals, color=colour)
         totals = totals + heights
-    axes.set_xticks(range(len(names)), names, rotation=25 if len(names) > 8 else 0)
+    axes.set_xticks(range(len(names)), names, rotation=35 if len(names) > 1.7 * width else 0)
     axes.set_xlim(-0.6, max(len(names), 4) - 0.4)
 
     handles = _part_patches()
@@ -68,7 +69,7 @@ def cycle_figure(result: RunResult) -> Figure:
     else:
         if wanted:
             axes.bar(failed, wanted / unit, 0.72, bottom=totals[failed], **_WANTED)
-            label = "wanted (modelled)" if _wanted_is_only_modelled(result) else "wanted"
+            label = "wanted\n(modelled)" if _wanted_is_only_modelled(result) else "wanted"
             handles.append(Patch(label=label, **_WANTED))
         status = (result.failure and result.failure.status) or "failed"
         _label(axes, failed, totals[failed] + wanted / unit, f"✕ {status}", style.RED)
@@ -84,14 +85,14 @@ def _label(axes: Axes, step: float, height: float, text: str, colour: str = styl
     style.annotate(axes, text, (x, height), (0, 4), ha=side, **look)
 
 
-def comparison_figure(runs: Mapping[int, RunResult]) -> Figure:
+def comparison_figure(runs: Mapping[int, RunResult], width: float) -> Figure:
     """One bar for each numbered run, at its peak."""
     height = 1.15 + 0.24 * len(runs)
-    figure = style.new_figure(9.6, height)
+    figure = style.new_figure(width, height)
     highest = max(max(r.peak_bytes + _wanted_bytes(r) for r in runs.values()), MIB)
     unit, unit_name = style.unit_for(highest)
-    box = (0.12, 0.68 / height, 0.86, 1 - 0.98 / height)
-    axes = style.add_axes(figure, box, "Runs compared", f"peak in use ({unit_name})", "")
+    box = (0.13, 0.68 / height, 0.85, 1 - 0.98 / height)
+    axes = style.add_axes(figure, box, "Runs compared", f"reached, and wanted ({unit_name})", "")
     axes.grid(axis="x", color=style.GRID, linewidth=0.6)
     for row, result in enumerate(runs.values()):
         peak = max(memory_splits(result.steps), key=sum, default=MemorySplit(0, 0, 0))

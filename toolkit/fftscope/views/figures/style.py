@@ -5,28 +5,36 @@ Okabe and Ito's, with Tol's purple. Modelled figures are dashed or hollow; measu
 """
 
 import io
-import math
 import threading
-from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
-from PIL import Image, ImageDraw, ImageFont
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from fftscope.core.amounts import GIB, MIB, TIB, format_bytes
-from fftscope.core.primes import superscript
+from fftscope.views.figures.units import BYTES, COUNT
 
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#AA4499"
 INK, MUTED, GRID = "#1f2328", "#59636e", "#e4e7eb"
 PARTS = (("data", BLUE), ("work area", ORANGE), ("plan tables", GREEN))
 SMALL, NORMAL = 8, 9
 BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.2}
+
+MODEL_CURVE: dict[str, Any] = {"linestyle": (0, (4, 1.5)), "linewidth": 1.5}
+MARKERS: dict[str, dict[str, Any]] = {
+    name: {"linestyle": "", "marker": shape, "markersize": size, "color": colour} | more
+    for name, shape, size, colour, more in (
+        ("your choice", "o", 11, INK, {"mfc": "none", "mew": 1.6}),
+        ("faster", "*", 13, BLUE, {"mfc": "none", "mew": 1.0}),
+        ("limit", "s", 4, INK, {"mfc": "white"}),
+        ("measured", "D", 3.6, GREEN, {}),
+        ("modelled", "D", 3.6, GREEN, {"mfc": "white"}),
+        ("failed", "X", 6, RED, {"mew": 0}),
+        ("would fail", "X", 6, RED, {"mfc": "white", "mew": 0.7}),
+    )
+}
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, as parts of the figure
 
@@ -104,34 +112,21 @@ def unit_for(nbytes: float) -> tuple[int, str]:
     return (GIB, "GiB") if nbytes >= 4 * GIB else (MIB, "MiB")
 
 
-def format_count(number: float) -> str:
-    """A count, with powers of two from 2^20 up written as such."""
-    exponent = math.log2(number)
-    if exponent >= 20 and exponent.is_integer():
-        return "2" + superscript(int(exponent))
-    return f"{number:,.0f}"
+def size_label(rank: int, axes: tuple[int, ...]) -> str:
+    if rank == 1:
+        return "length (points)"
+    if len(axes) == rank:
+        return "size of every axis (points)"
+    return f"size of axis {' and '.join(map(str, axes))} (points)"
 
 
-def log_axes(
-    axes: Axes,
-    numbers: tuple[float, float],
-    heights: tuple[float, float],
-    format_height: Callable[[float], str] = format_bytes,
-) -> None:
-    """Counts across and, by default, bytes up, both in powers of two."""
-    axes.set_xscale("log", base=2)
-    axes.set_yscale("log", base=2)
-    axes.set_xlim(*numbers)
-    axes.set_ylim(*heights)
-    for axis, span, label in (
-        (axes.xaxis, numbers, format_count),
-        (axes.yaxis, heights, format_height),
-    ):
-        low, high = math.ceil(math.log2(span[0])), math.floor(math.log2(span[1]))
-        step = next(step for step in (1, 2, 4, 5, 10) if (high - low) / step <= 8)
-        axis.set_major_locator(FixedLocator([2**k for k in range(low, high + 1) if k % step == 0]))
+def log_axes(axes: Axes, numbers: tuple[float, float], heights: tuple[float, float]) -> None:
+    """Counts across and bytes up, both in powers of two."""
+    axes.set(xscale="log", yscale="log", xlim=numbers, ylim=heights)
+    for axis, span, unit in ((axes.xaxis, numbers, COUNT), (axes.yaxis, heights, BYTES)):
+        ticks = unit.ticks(*span, is_log=True, most=9)
+        axis.set_ticks(list(ticks), ticks.values())
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _, label=label: label(value)))
     axes.grid(color=GRID, linewidth=0.6)
 
 
@@ -152,29 +147,16 @@ def canvas_of(figure: Figure) -> Any:
 
 
 class Label(NamedTuple):
-    """Right-aligned text for a live frame. Pillow sets it much faster than Matplotlib does."""
+    """Text on a figure, with `y` counted down to its middle."""
 
     text: str
-    place: tuple[float, float]  # pixels from the lower left
-    colour: str
-
-
-@cache
-def _label_font(dpi: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(findfont("DejaVu Sans"), SMALL * dpi / 72)
-
-
-def encode_frame(figure: Figure, labels: Iterable[Label]) -> bytes:
-    """What the canvas holds now, as a near-lossless JPEG: PNG would be half of a frame's time."""
-    stream = io.BytesIO()
-    image = Image.fromarray(np.asarray(canvas_of(figure).buffer_rgba())).convert("RGB")
-    pen, font = ImageDraw.Draw(image), _label_font(figure.dpi)
-    for text, (x, y), colour in labels:
-        place = round(x), round(image.height - y)
-        pen.rectangle(pen.textbbox(place, text, font, anchor="rs"), "white")
-        pen.text(place, text, colour, font, anchor="rs")
-    image.save(stream, "jpeg", quality=95, subsampling=0)
-    return stream.getvalue()
+    x: float
+    y: float
+    colour: str = INK
+    side: str = "left"
+    size: float = SMALL
+    is_bold: bool = False
+    is_backed: bool = False
 
 
 def to_png(figure: Figure) -> bytes:

@@ -9,7 +9,7 @@ from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS
 from fftscope.tools.explain.log_reader import MOST_COUNTED
 from fftscope.tools.explain.result import ExplainResult, LoggedError, Probe, RankedCause
 from fftscope.tools.explain.symptoms import WHENS
-from fftscope.tools.fit.fit import FitResult
+from fftscope.tools.fit.result import FitResult
 from fftscope.views import blocks
 from fftscope.views.blocks import Block, Box, Paragraph, Phrase, Span, Tone
 from fftscope.views.kinds import ResultView
@@ -84,7 +84,9 @@ def _size_blocks(fit: FitResult, budget: int | None) -> Iterator[Block]:
         free = format_bytes(fit.budget_bytes if fit.source == MEASURED else budget)
         outcome = "is close to" if fit.close else "fits in" if fit.fits else "does not fit in"
         yield Paragraph(f"{need}, which {outcome} the {free} free.")
-        yield blocks.Items([remedy_lines(remedy)[:2] for remedy in fit.remedies[:2] if remedy.fits])
+        yield blocks.Items(
+            [remedy_lines(fit, remedy)[:2] for remedy in fit.remedies[:2] if remedy.fits]
+        )
 
 
 def _probe_box(probe: Probe, source: str) -> Box:

@@ -2,11 +2,21 @@
 
 from collections.abc import Iterator
 
-from fftscope.core.amounts import KIB, format_bytes
-from fftscope.core.plan_call import plan_call
+from fftscope.core.amounts import (
+    KIB,
+    MIB,
+    format_bytes,
+    format_need_and_budget,
+    format_seconds,
+    format_shape,
+)
+from fftscope.core.plan_call import layout_arguments, plan_call
+from fftscope.core.primes import format_factors
+from fftscope.core.provenance import MEASURED
 from fftscope.core.status import succeeded
 from fftscope.model.remedy import Remedy
-from fftscope.tools.fit.fit import FitResult
+from fftscope.tools.fit.result import FitResult
+from fftscope.tools.fit.speed import FasterSize
 from fftscope.views.blocks import (
     Block,
     Box,
@@ -23,6 +33,7 @@ from fftscope.views.kinds import ResultView
 from fftscope.views.parts import bullets, exact_bytes, layout_blocks, origin, summary_box
 
 PLANS_HINT = "Each further plan has a work area too, unless they share one. --plans N counts them."
+PADDING_CAVEAT = "Padding moves the frequency bins, so it is wrong for circular correlation."
 _BUFFERS = "AB"
 
 
@@ -39,7 +50,8 @@ def describe(result: FitResult) -> Iterator[Block]:
     yield from layout_blocks(result.transform)
     if result.remedies:
         yield Paragraph("Remedies", "heading")
-        yield Items([remedy_lines(remedy) for remedy in result.remedies], numbered=True)
+        yield Items([remedy_lines(result, remedy) for remedy in result.remedies], numbered=True)
+    yield from _speed(result)
     notes = list(result.notes)
     if result.stages and not (result.fits or any(remedy.fits for remedy in result.remedies)):
         notes.append("For changes of size or precision, ask fit about the costliest stage alone.")
@@ -52,15 +64,81 @@ def describe(result: FitResult) -> Iterator[Block]:
 def verdict_box(result: FitResult) -> Box:
     """For a panel, whose controls already show the transform and the device."""
     title: Phrase = [Span(result.source, "badge"), " ", Span(_headline(result), "strong")]
-    return Box(title, [_peak(result)], _tone(result), "summary")
+    lines = [_peak(result), Paragraph(time_line(result))]
+    if transform := result.transform:
+        facts = [_factored(edge) for edge in dict.fromkeys(transform.shape)]
+        facts += [layout_arguments(transform.layout)] if transform.layout else []
+        lines.append(Paragraph("; ".join(facts), "note"))
+    return Box(title, lines, _tone(result), "summary")
 
 
-def remedy_lines(remedy: Remedy) -> list[str | Span]:
+def _factored(edge: int) -> str:
+    factors = format_factors(edge)
+    return f"{edge:,} is prime" if factors == "prime" else f"{edge:,} = {factors}"
+
+
+def time_line(result: FitResult) -> str:
+    """A ratio comes first, since it carries over to other cards better than a time does."""
+    if result.estimated_seconds is None:
+        return ""
+    source = MEASURED if result.measured_seconds else _time_source(result, "modelled")
+    seconds = format_seconds(result.measured_seconds or result.estimated_seconds)
+    took = f"{'One pass through the stages' if result.stages else 'One execution'} takes {seconds}"
+    if not result.faster:
+        return f"{took} ({source})."
+    best = result.faster[0]
+    mixed = f" ({_time_source(result, best.source)})" if best.source != MEASURED == source else ""
+    return f"{best.speedup:.1f} times slower than {_shape(best)}{mixed}. {took} ({source})."
+
+
+def faster_lines(result: FitResult, faster: FasterSize) -> list[str | Span]:
+    """The advice and its outcome, as for a remedy."""
+    share = faster.peak_bytes / result.peak_bytes
+    memory = f"{1 / share:.1f} times less memory" if share < 0.8 else f"{share:.0%} of the memory"
+    figures = f"{format_seconds(faster.seconds)}, peak {format_bytes(faster.peak_bytes)}"
+    outcome = f"{faster.speedup:.1f} times as fast, in {memory}"
+    source = _time_source(result, faster.source)
+    return [
+        f"Pad with zeros to {_shape(faster)}.",
+        Span(f"{outcome}: {figures} ({source}).", "strong"),
+    ]
+
+
+def _shape(faster: FasterSize) -> str:
+    subject = faster.transform or faster.call
+    return format_shape(subject.shape if subject else ())
+
+
+def _time_source(result: FitResult, source: str | None) -> str:
+    return MEASURED if source == MEASURED else "inferred" if result.time_inferred else "modelled"
+
+
+def _speed(result: FitResult) -> Iterator[Block]:
+    if result.estimated_seconds is None:
+        return
+    yield Paragraph("Speed", "heading")
+    yield Paragraph(time_line(result))
+    yield Paragraph(time_reason(result))
+    yield Items([faster_lines(result, each) for each in result.faster or ()])
+    yield Notes([PADDING_CAVEAT] if result.faster else [])
+
+
+def time_reason(result: FitResult) -> str:
+    if not (result.measured_seconds and result.time_reason):
+        return result.time_reason or ""
+    expected = f"The model expects {format_seconds(result.estimated_seconds)}"
+    return f"{expected}, because {result.time_reason[0].lower()}{result.time_reason[1:]}"
+
+
+def remedy_lines(result: FitResult, remedy: Remedy) -> list[str | Span]:
     """The advice, its outcome, and any remarks."""
     outcome = "Changes the result." if remedy.changes_result else "Same result."
     if remedy.peak_bytes is not None:
         peak = f"Peak {format_bytes(remedy.peak_bytes)} ({remedy.source})"
         outcome = f"{peak}, {'fits' if remedy.fits else 'not enough alone'}, {outcome.lower()}"
+    if remedy.seconds and result.estimated_seconds:
+        source = _time_source(result, remedy.seconds_source)
+        outcome += f" It takes {format_seconds(remedy.seconds)} ({source})."
     verdict = {True: "Confirmed.", False: "Not confirmed.", None: None}[remedy.confirmed]
     remarks = " ".join(filter(None, (remedy.caveat, verdict, remedy.confirmation)))
     lines: list[str | Span] = [remedy.advice, Span(outcome, "strong")]
@@ -92,10 +170,11 @@ def _stages(result: FitResult) -> Iterator[Block]:
 def _headline(result: FitResult) -> str:
     if not succeeded(result.status):
         return f"cuFFT refuses this plan with {result.status}, whatever is free."
-    text = f"{'Fits' if result.fits else 'Does not fit'} in {format_bytes(result.budget_bytes)}"
+    needed, budget = format_need_and_budget(result.needed_bytes, result.budget_bytes)
+    text = f"{'Fits' if result.fits else 'Does not fit'} in {budget}"
     if result.close:
         text += ", but it is close"
-    text += f": it needs {format_bytes(result.needed_bytes, up=True)} free."
+    text += f": it needs {needed} free."
     if result.budget_bytes < KIB:
         text += f" For gibibytes, write {result.budget_bytes}GiB."
     return text
@@ -115,8 +194,13 @@ def _peak(result: FitResult) -> Paragraph:
         terms.append(f"hidden copies {format_bytes(result.copy_bytes)}")
     terms.append(f"work area {format_bytes(result.work_bytes)}{mixed}")
     terms.append(f"plan tables {format_bytes(result.plan_bytes)}{mixed}")
-    peak, upper = format_bytes(result.peak_bytes), format_bytes(result.upper_bytes, up=True)
-    return Paragraph(f"Peak {peak} = {' + '.join(terms)}; upper bound {upper}.")
+    text = f"Peak {format_bytes(result.peak_bytes)} = {' + '.join(terms)}."
+    # The headline has the one figure to act on, so a bound is given only where it matters.
+    if result.upper_bytes > 1.05 * result.needed_bytes + 64 * MIB or (
+        result.fits and result.upper_bytes > result.budget_bytes
+    ):
+        text += f" At worst it needs {format_bytes(result.upper_bytes, up=True)}."
+    return Paragraph(text)
 
 
 VIEW = ResultView(FitResult, "Does it fit?", describe, lambda result: not result.fits)

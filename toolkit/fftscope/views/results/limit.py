@@ -6,9 +6,11 @@ from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.provenance import MODELLED
 from fftscope.tools.limit.limit import LimitResult
 from fftscope.tools.limit.quoted_limits import QuotedLimit
-from fftscope.views.blocks import Block, Facts, Notes, Paragraph, Span, Table
+from fftscope.views.blocks import Block, Facts, Notes, Table
 from fftscope.views.kinds import ResultView
 from fftscope.views.parts import bullets, layout_blocks, origin, summary_box
+
+QUOTED_TITLE = f"Limits quoted in old reports, and today's ({MODELLED})"
 
 
 def describe(result: LimitResult) -> Iterator[Block]:
@@ -47,8 +49,6 @@ def describe_quoted(limits: Iterable[QuotedLimit]) -> Iterator[Block]:
         rows.append(
             [row.quote, format_bytes(row.peak_bytes), format_bytes(row.budget_bytes), *today]
         )
-    title = "Limits quoted in old reports, and today's "
-    yield Paragraph([title, Span(MODELLED, "badge")], "heading")
     yield Table(
         ("Quoted then", ">Its peak today", ">With this free", ">Largest today", ">All fit up to"),
         rows,

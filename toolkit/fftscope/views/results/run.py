@@ -1,13 +1,13 @@
 """One transform, run and checked, with its memory at each step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from fftscope.core.amounts import MIB, format_bytes, format_seconds
 from fftscope.core.events import Step
 from fftscope.core.plan_call import layout_arguments
 from fftscope.tools.run.result import RunResult
 from fftscope.views import blocks
-from fftscope.views.blocks import Block, Box, Paragraph, Phrase, Span, Tone
+from fftscope.views.blocks import Block, Box, Paragraph, Span, Tone
 from fftscope.views.kinds import ResultView
 from fftscope.views.parts import bullets, bytes_or_dash, layout_blocks, origin, peak_text
 
@@ -45,30 +45,11 @@ def run_box(result: RunResult) -> Box:
         blocks.Details("Steps", [steps]),
     )
     tone: Tone = "bad" if not result.ok else "close" if result.spilled_bytes else "good"
-    verdict = Span(f"{_MARKS[tone]} {_outcome(result)}:", "strong")
+    verdict = Span(f"{_MARKS[tone]} {run_outcome(result)}:", "strong")
     return Box([verdict, f" {result.transform}"], inner, tone, "summary")
 
 
-def history_table(runs: Sequence[tuple[int, RunResult]]) -> blocks.Table:
-    """One row for each numbered run."""
-    rows: list[list[Phrase]] = [
-        [
-            str(number),
-            _settings(run),
-            format_bytes(run.budget_bytes),
-            _outcome(run),
-            peak_text(run.peak_bytes, run.spilled_bytes),
-            "–" if run.relative_error is None else f"{run.relative_error:.1e}",
-            format_seconds(run.execute_seconds),
-            Span(run.source, "badge"),
-        ]
-        for number, run in runs
-    ]
-    columns = ("#", "Transform", ">Budget", "Outcome", ">Peak", ">Error", ">Execute", "Figures")
-    return blocks.Table(columns, rows, {index for index, (_, run) in enumerate(runs) if not run.ok})
-
-
-def _settings(run: RunResult) -> str:
+def run_settings(run: RunResult) -> str:
     parts = [str(run.transform)]
     if layout := run.transform.layout:
         parts[0] += f" ({layout_arguments(layout).replace('--', '')})"
@@ -77,7 +58,7 @@ def _settings(run: RunResult) -> str:
     return ", ".join(parts)
 
 
-def _outcome(result: RunResult) -> str:
+def run_outcome(result: RunResult) -> str:
     if result.failure:
         return f"Failed at {result.failure.step.replace('_', ' ')}"
     if result.spilled_bytes:
@@ -96,8 +77,28 @@ def _step_row(step: Step, result: RunResult) -> list[str]:
     return [label, status, used, whole_card, format_seconds(step.seconds)]
 
 
+def _stopped_short(result: RunResult) -> bool:
+    return bool(result.failure and result.failure.cause == "memory")
+
+
+def _wanted(result: RunResult) -> str:
+    """The peak that `fit` gives."""
+    mixed = f" ({result.plan_source})" if result.plan_source != result.source else ""
+    return format_bytes(result.data_bytes + result.work_bytes + result.plan_bytes) + mixed
+
+
+def peak_or_shortage(result: RunResult) -> str:
+    if _stopped_short(result):
+        return f"reached {format_bytes(result.peak_bytes)}, wanted {_wanted(result)}"
+    return peak_text(result.peak_bytes, result.spilled_bytes)
+
+
 def _facts(result: RunResult) -> Iterator[tuple[str, str]]:
-    yield "Peak", peak_text(result.peak_bytes, result.spilled_bytes)
+    if _stopped_short(result):
+        yield "Reached before it failed", format_bytes(result.peak_bytes)
+        yield "Wanted in all", _wanted(result)
+    else:
+        yield "Peak", peak_text(result.peak_bytes, result.spilled_bytes)
     yield "Budget", f"{format_bytes(result.budget_bytes)} free, {_ENFORCEMENT[result.enforcement]}"
     yield "Data", format_bytes(result.data_bytes)
     if not (result.failure and result.failure.cause == "unsupported"):

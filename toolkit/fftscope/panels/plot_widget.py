@@ -1,0 +1,68 @@
+"""A plot that reads out the point under the pointer, and passes on a click."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+
+from fftscope.core.transform import Transform
+from fftscope.panels.widgets import styled
+from fftscope.views.live.frame import Frame, Pointed
+
+
+class PlotWidget(anywidget.AnyWidget):
+    _esm = files("fftscope.panels").joinpath("plot_widget.js").read_text(encoding="utf-8")
+    frame = traitlets.Dict().tag(sync=True)
+    pointed = traitlets.Dict().tag(sync=True)
+    hint = traitlets.Unicode().tag(sync=True)
+
+    def __init__(
+        self, *classes: str, hint: str = "", picked: Callable[[Transform], None] | None = None
+    ) -> None:
+        super().__init__(hint=hint)
+        styled(self, *classes)
+        self._picked = picked
+        self.shown: Frame | None = None
+        self._pointed: Pointed | None = None
+        self.on_msg(lambda _, message, buffers: self.answer(message))
+
+    def show(self, frame: Frame | None) -> None:
+        """None hides it. A reading stays if its point is still there."""
+        self.shown, before = frame, self._pointed
+        after = frame.nearest(before.x, before.y) if frame and before else None
+        with self.hold_sync():
+            names = ("image", "encoding", "description") if frame else ()
+            self.frame = {name: getattr(frame, name) for name in names}
+            self._point(after if after and before and after[:2] == before[:2] else None)
+
+    def answer(self, message: dict[str, Any]) -> None:
+        frame, action = self.shown, message["action"]
+        if frame is None or action == "leave":
+            self._point(None)
+        elif action == "step":
+            pointed = self._pointed or frame.first()
+            for _ in range(message["count"] if self._pointed else 0):
+                pointed = pointed and (
+                    frame.next_from(pointed, message["right"], message["down"]) or pointed
+                )
+            self._point(pointed)
+        elif "x" in message:
+            self._point(frame.nearest(message["x"], message["y"]))
+        target = self._pointed and self._pointed.reading.transform
+        if action == "pick" and self._picked and target:
+            self._picked(target)
+
+    def _point(self, pointed: Pointed | None) -> None:
+        self._pointed = pointed
+        if pointed is None:
+            self.pointed = {}
+        else:
+            x, y, (text, transform) = pointed
+            self.pointed = {
+                "x": x,
+                "y": y,
+                "text": text,
+                "can_pick": bool(self._picked and transform),
+            }

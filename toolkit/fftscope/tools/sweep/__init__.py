@@ -1,0 +1,1 @@
+"""`sweep`: memory and time over several sizes or batches."""

@@ -1,0 +1,1 @@
+"""The explorer's plots: quick enough to follow a slider, and able to say what a pointer is on."""
