@@ -1,92 +1,56 @@
-"""Time sets of transforms. Several processes plan, and they take turns to execute.
+"""Time sets of transforms for the model's data, with nothing else on the card.
 
 python -m benchmarks.measure_times h100-cufft-12.0 usual probes
 """
 
 import argparse
 import multiprocessing
-import time
+import os
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import cache, partial
-from itertools import accumulate
 from pathlib import Path
-from statistics import median
-from typing import Any
 
+import fftscope
 from benchmarks.data import Row, described, write_rows
 from benchmarks.timing_sets import TIMING_SETS
-from fftscope.core.amounts import GIB
-from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform, as_planned
 from fftscope.devices.cufft import open_card
-from fftscope.devices.owned import require
-from fftscope.devices.planning import new_plan
-from fftscope.model.pages import round_up
-
-_REPEATS = 4
-_ARENA_BYTES = 3 * GIB
-_turn: Any = None
+from fftscope.devices.planning import query_planner
+from fftscope.tools.sweep.question import MOST_ROWS
 
 
-def _share(turn: Any) -> None:
-    global _turn
-    _turn = turn
+def _plan(transform: Transform) -> None:
+    query_planner(open_card(0), as_planned(transform))
 
 
-@cache
-def _arena() -> int:
-    """Freed memory is wiped, which would slow the execution of whoever has the turn."""
-    answer, pointer = open_card(0).malloc(_ARENA_BYTES)
-    require(answer, "Allocating")
-    return pointer
+def compile_kernels(transforms: list[Transform]) -> None:
+    """Into the driver's cache, in parallel. Planning beside a timed execution would slow it."""
+    os.environ["CUDA_CACHE_MAXSIZE"] = str(2**32)
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(_plan, transforms, chunksize=16))
 
 
-def _execute(handle: int, transform: Transform, work_bytes: int) -> list[float]:
-    device, start = open_card(0), _arena()
-    *offsets, needed = accumulate(map(round_up, (*transform.buffer_bytes, work_bytes)), initial=0)
-    with _turn, ExitStack() as held:
-        if needed >= _ARENA_BYTES:
-            answer, start = device.malloc(needed + 1)
-            require(answer, "Allocating")
-            held.callback(device.free, start)
-        *buffers, work_area = (start + offset for offset in offsets)
-        device.set_work_area(handle, work_area)
-        device.kernels.fill_noise(buffers[0], transform.buffer_bytes[0], transform.precision)
-        launch = partial(device.execute, handle, buffers[0], buffers[-1], transform.direction)
-        return device.timed_warm(launch, _REPEATS)[1]
-
-
-def measure(deadline: float, transform: Transform) -> Row | None:
-    if time.time() > deadline:
-        return None
-    device = open_card(0)
-    with ExitStack() as held:
-        own = partial(held.callback, device.destroy)
-        plan = new_plan(device, as_planned(transform), False, own)
-        seconds = succeeded(plan.status) and _execute(plan.handle, transform, plan.work_bytes)
-    if not seconds:
-        return None
-    figures = {"seconds": f"{median(seconds):.4g}", "least_seconds": f"{min(seconds):.4g}"}
-    return described(transform, True) | {"inplace": int(transform.inplace)} | figures
+def timed_rows(transforms: list[Transform]) -> list[Row]:
+    return [
+        described(row.transform, has_layouts=True)
+        | {"inplace": int(row.inplace), "seconds": f"{row.execute_seconds:.4g}"}
+        for start in range(0, len(transforms), MOST_ROWS)
+        for row in fftscope.sweep(transforms[start : start + MOST_ROWS], backend="cufft").rows
+        if row.fits
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("label", help="The card and the version, for the file's name.")
+    parser.add_argument("label", help="The card and the version, for the files' names.")
     parser.add_argument("sets", nargs="+", choices=TIMING_SETS)
     parser.add_argument("--folder", type=Path, default=Path(__file__).with_name("data"))
-    parser.add_argument("--processes", type=int, default=13)
-    parser.add_argument("--seconds", type=float, default=3600, help="Keep what is timed by then.")
     given = parser.parse_args()
-    start, spawn = time.time(), multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(given.processes, spawn, _share, (spawn.Lock(),)) as pool:
-        for name in given.sets:
-            transforms = TIMING_SETS[name]()
-            found = pool.map(partial(measure, start + given.seconds), transforms, chunksize=8)
-            rows = [row for row in found if row]
-            print(f"{name}: {len(rows):,} of {len(transforms):,}, {time.time() - start:.0f} s")
-            write_rows(given.folder / f"times-{name}-{given.label}.csv.xz", rows)
+    sets = {name: TIMING_SETS[name]() for name in given.sets}
+    compile_kernels([transform for each in sets.values() for transform in each])
+    for name, transforms in sets.items():
+        rows = timed_rows(transforms)
+        print(f"{name}: {len(rows):,} of {len(transforms):,}", flush=True)
+        write_rows(given.folder / f"times-{name}-{given.label}.csv.xz", rows)
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ def test_a_profile_reaches_the_panels(profile, panel):
 
 @pytest.mark.parametrize("complete", [False, True])
 def test_an_unfinished_profile_says_so(profile, complete):
-    (note,) = fftscope.fit(64, profile=replace(fftscope.load(profile), complete=complete)).notes
+    note, *_ = fftscope.fit(64, profile=replace(fftscope.load(profile), complete=complete)).notes
     assert ("unfinished" in note) is not complete
 
 

@@ -110,7 +110,7 @@ def timings(*sets: str) -> list[tuple[Transform, float]]:
                 row["inplace"] == "1",
                 layout=_layout(row),
             ),
-            float(row.get("least_seconds") or row["seconds"]),
+            float(row["seconds"]),
         )
         for name in sets
         for row in _rows(f"times-{name}-h100-*.csv.xz")

@@ -194,3 +194,20 @@ def test_a_ballast_leaves_exactly_the_budget_and_is_released(unshared_device):
 def test_a_plan_with_no_room(unshared_device, handle, shape, answer):
     with enforced(unshared_device, choose_budget(unshared_device, GIB, None)):
         assert unshared_device.make_plan(handle, Transform(shape))[0] == answer
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_noise_fills_just_the_bytes_that_it_is_given(device, buffer, dtype):
+    count, size = 1_000_001, np.dtype(dtype).itemsize
+    pointer, precision = buffer((count + 1) * size), {2: "half", 4: "single", 8: "double"}[size]
+    device.kernels.poison(pointer, (count + 1) * size)
+    assert device.kernels.fill_noise(pointer, count * size, precision) == status.CUDA_SUCCESS
+    *values, after = device.download(pointer, count + 1, dtype)[1].astype(float)
+    assert np.isnan(after)
+    assert (np.mean(values), np.std(values)) == pytest.approx((0, 3**-0.5), abs=0.01)
+
+
+def test_warm_timing_has_a_time_for_each_repeat_and_none_after_a_failure(device):
+    answer, seconds = device.timed_warm(lambda: status.SUCCESS, 3)
+    assert (answer, len(seconds)) == (status.SUCCESS, 3 if device.info.source == "measured" else 0)
+    assert device.timed_warm(lambda: status.INVALID_PLAN, 3) == (status.INVALID_PLAN, [])

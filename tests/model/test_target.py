@@ -138,7 +138,7 @@ def test_a_card_brings_its_memory_and_says_if_it_is_inferred(card):
     result = fftscope.fit(64, card=card.name)
     is_inferred = card.model not in ("H100", "H200")
     assert result.budget_bytes == card.usable_bytes
-    assert result.provenance.device.inferred == ("inferred" in str(result)) == is_inferred
+    assert result.provenance.device.inferred == ("inferred for" in str(result)) == is_inferred
 
 
 @pytest.mark.parametrize(

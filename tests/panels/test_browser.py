@@ -1,11 +1,13 @@
+import re
 import shutil
 import urllib.error
 import urllib.request
+from contextlib import suppress
 
 import pytest
 
 import fftscope
-from tests.support.lab import CHROMIUM_FLAGS, command, lab_server, open_notebook
+from tests.support.lab import CHROMIUM_FLAGS, command, lab_server, open_notebook, restart_kernel
 
 pytestmark = pytest.mark.browser
 
@@ -59,72 +61,192 @@ def test_lab_needs_its_token(server):
         direct.open(f"{server[0]}/api/contents")
 
 
-def test_explorer_from_choice_to_failure(browser, server, home, expect, changes):
-    page = open_notebook(browser, server, "01-explorer.ipynb")
-    live, forecast = page.locator("img.fs-live"), page.locator(".fs-forecast")
-    summary = page.locator(".fs-summary")
-    run = page.locator("button.fs-primary")
-    size, batch = page.locator(".fs-axis-0 input"), page.locator(".fs-batch input")
+def button(page, name):
+    return page.locator(".fs-explorer").get_by_role("button", name=name, exact=True)
 
-    changes(live, page.get_by_role("button", name="1-D").click)
+
+def assert_on_screen(page, *selectors):
+    """Within the notebook's own pane, with no scrolling."""
+    pane = page.locator(".jp-NotebookPanel-notebook").bounding_box()
+    for selector in (".fs-group >> nth=0", "button.fs-primary", ".fs-forecast", *selectors):
+        box = page.locator(selector).bounding_box()
+        for start, length in (("x", "width"), ("y", "height")):
+            assert pane[start] <= box[start] <= pane[start] + pane[length] - box[length], selector
+
+
+def point_at(page, expect, plot, pattern):
+    """Go down the plot's middle until the readout matches. Returns what it says."""
+    box, readout = plot.locator("img").bounding_box(), plot.locator(".fs-readout")
+    for step in range(3, 15):
+        page.mouse.move(box["x"] + 0.4 * box["width"], box["y"] + step / 20 * box["height"])
+        with suppress(AssertionError):
+            expect(readout).to_contain_text(pattern, timeout=700)
+            return readout.inner_text()
+    pytest.fail(f"nothing on the plot reads {pattern}")
+
+
+def test_explorer_from_choice_to_failure(browser, server, expect, changes):
+    page = open_notebook(browser, server, "01-explorer.ipynb")
+    live, forecast = page.locator(".fs-live img"), page.locator(".fs-forecast")
+    summary, run = page.locator(".fs-summary"), page.locator("button.fs-primary")
+    size, batch = page.locator(".fs-axis-0 input"), page.locator(".fs-batch input")
+    expect(live).to_have_attribute("alt", re.compile("largest 23,157"))
+    assert_on_screen(page, ".fs-live")
+    expect(page.get_by_text("Jupyter news")).to_have_count(0)
+
+    changes(live, button(page, "1-D").click)
     changes(live, lambda: size.fill("4096"))
     changes(live, lambda: page.locator(".fs-axis-0 .noUi-handle").press("ArrowRight"))
     expect(size).to_have_value("5120")
-    expect(page.locator(".fs-axis-0 .fs-factors")).to_have_text("2¹⁰ × 5")
+    expect(forecast).to_contain_text("5,120 = 2¹⁰ × 5")
     changes(live, lambda: batch.fill("64"))
     expect(forecast).to_contain_text("data 2.5 MiB")
 
     run.click()
     expect(summary).to_contain_text("Ran and checked: 5120 C2C, single, in place, batch 64")
-    changes(
-        page.locator("img.fs-correlation"),
-        lambda: page.locator(".fs-delay .noUi-handle").press("ArrowRight"),
+    correlation, delay = (
+        page.locator(".fs-correlation img"),
+        page.locator(".fs-delay .widget-readout"),
     )
+    expect(correlation).to_be_visible()
+    assert_on_screen(page, ".fs-cycle img", ".fs-correlation img")
+    changes(correlation, lambda: (delay.fill("50%"), delay.press("Enter")))
+    expect(delay).to_have_text("50")
 
     size.fill("0")
     expect(forecast).to_contain_text("Every size must be at least 1")
+    expect(page.locator(".fs-earlier")).to_contain_text("An earlier run")
     expect(run).to_be_disabled()
     size.fill("<b>1</b>")
     expect(forecast).to_contain_text("<b>1</b>")
 
-    page.get_by_role("button", name="2-D").click()
+    button(page, "2-D").click()
     expect(size).to_have_value("4096")
     batch.fill("1")
     size.fill("7001")
-    expect(page.locator(".fs-axis-1 .fs-factors")).to_have_text("prime")
+    expect(page.locator(".fs-axis-1 input")).to_have_value("7001")
     page.locator(".fs-card select").select_option(label="T4, 14.03 GiB free")
     expect(forecast).to_contain_text("Fits in 14.03 GiB")
     page.locator(".fs-budget input").fill("1GiB")
     expect(forecast).to_contain_text("Does not fit in 1 GiB")
-    changes(page.locator("img.fs-cycle"), run.click)
+    changes(page.locator(".fs-cycle img"), run.click)
     expect(summary).to_contain_text("Failed at plan: 7001×7001")
-    expect(summary).to_contain_text("Out of memory")
-    expect(page.locator("img.fs-correlation")).to_be_hidden()
-    expect(page.locator("img.fs-comparison")).to_be_visible()
-
-    page.get_by_role("button", name="Save all").click()
-    expect(page.locator(".fs-history")).to_contain_text("Saved 2 runs")
-    saved = map(fftscope.load, (home / "notebooks/fftscope-runs").iterdir())
-    assert sorted(record.ok for record in saved) == [False, True]
+    expect(page.locator(".fs-run-details")).to_contain_text("Out of memory")
+    expect(correlation).to_be_hidden()
 
     expect(live).to_have_css("filter", "none")
     command(page, "apputils:change-theme", theme="JupyterLab Dark")
     expect(live).not_to_have_css("filter", "none")
+    command(page, "apputils:change-theme", theme="JupyterLab Light")
+
+
+def test_each_plot_is_on_screen_reads_out_and_takes_a_click(browser, server, expect):
+    page = open_notebook(browser, server, "02-limits.ipynb")
+    plot, size = page.locator(".fs-live"), page.locator(".fs-axis-0 input")
+    expect(plot.locator("img")).to_have_attribute("alt", re.compile("each size.*largest 8,151"))
+    for name, description in (
+        ("sawtooth", "each size"),
+        ("curves", "Batch: all fit up to none"),
+        ("map", "Which sizes"),
+        ("Speed", "The time"),
+    ):
+        button(page, name).click()
+        expect(plot.locator("img")).to_have_attribute("alt", re.compile(description))
+        assert_on_screen(page, ".fs-live")
+        point_at(page, expect, plot, re.compile(r"\d+×\d+.*: needs "))
+        page.mouse.down()
+        page.mouse.up()
+        expect(size).not_to_have_value("7001")
+        expect(page.locator(".fs-forecast")).to_contain_text(f"{int(size.input_value()):,} ")
+        button(page, "Back").click()
+        expect(size).to_have_value("7001")
+
+    page.locator(".fs-remedy:visible").first.get_by_role("button").click()
+    expect(size).to_have_value("7168")
+    expect(page.locator(".fs-forecast")).to_contain_text("Fits in 1 GiB")
+    button(page, "Limits").click()
+    button(page, "Largest size").click()
+    expect(page.locator(".fs-found")).to_contain_text("8151×8151")
+    page.get_by_text("Limits quoted in old reports").click()
+    expect(page.get_by_text("3136² works on a 512 MB 8800 GT")).to_be_visible()
+
+
+def test_the_keyboard_alone_drives_it(browser, server, expect):
+    page = open_notebook(browser, server, "02-limits.ipynb")
+    size, readout = page.locator(".fs-axis-0 input"), page.locator(".fs-live .fs-readout")
+    expect(page.locator(".fs-live img")).to_have_attribute("alt", re.compile("largest 8,151"))
+    cells = page.locator(".jp-Cell").count()
+
+    def tab_to(target):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if target.evaluate("element => element === document.activeElement"):
+                return
+        pytest.fail("Tab does not reach it")
+
+    size.focus()
+    tab_to(button(page, "Speed"))
+    page.keyboard.press("Enter")
+    expect(page.locator(".fs-live img")).to_have_attribute("alt", re.compile("The time"))
+    tab_to(page.locator(".fs-live .fs-stage"))
+    page.keyboard.press("ArrowRight")
+    expect(readout).to_contain_text("7001×7001")
+    page.keyboard.press("ArrowDown")
+    expect(readout).not_to_contain_text("7001×7001")
+    for key in ("x", "Enter"):  # to Jupyter, x cuts the cell
+        page.keyboard.press(key)
+    expect(size).not_to_have_value("7001")
+    assert page.locator(".jp-Cell").count() == cells
+
+
+def test_history_comes_back_after_a_restart(browser, server, home, expect):
+    page = open_notebook(browser, server, "01-explorer.ipynb")
+    size, history = page.locator(".fs-axis-0 input"), page.locator(".fs-history")
+    size.fill("300")
+    expect(page.locator(".fs-forecast")).to_contain_text("300 = ")
+    page.locator("button.fs-primary").click()
+    expect(page.locator(".fs-correlation img")).to_be_visible()
+    page.locator(".fs-numbers input").fill("300 to 304")
+    button(page, "Measure").click()
+    expect(page.locator(".fs-problem")).to_contain_text("5 of 5 fit")
+    button(page, "Save").click()
+    expect(page.locator(".fs-file-outcome")).to_contain_text("Saved 2 records")
+    button(page, "Export").click()
+    expect(page.locator(".fs-file-outcome")).to_contain_text("reproduce-300x300.cu")
+    assert len(list((home / "notebooks/fftscope-runs").iterdir())) == 5
+
+    restart_kernel(page)
+    page.wait_for_function(
+        "getComputedStyle(document.querySelector('.fs-explorer'), '::before')"
+        ".content.includes('kernel has stopped')"
+    )
+    command(page, "notebook:run-all-cells")
+    expect(size).to_have_value("4096")
+    button(page, "Load").click()
+    expect(history).to_contain_text("Sweep of 5 transforms")
+    expect(history).to_contain_text("300×300 C2C, single, in place")
+    assert_on_screen(page, ".fs-history")
+    button(page, "Show again").click()
+    expect(size).to_have_value("300")
+    expect(page.locator(".fs-summary")).to_contain_text("5 of 5 fit")
+    expect(page.locator(".fs-sweep-plot img")).to_be_visible()
 
 
 def test_explorer_from_a_preset_to_a_custom_layout(browser, server, expect, changes):
     page = open_notebook(browser, server, "01-explorer.ipynb")
-    view, picture = page.locator(".fs-layout"), page.locator("img.fs-layout-picture")
+    view, picture = page.locator(".fs-layout"), page.locator(".fs-layout-picture img")
     run, distance = page.locator("button.fs-primary"), page.locator(".fs-odist input")
-    page.get_by_role("button", name="1-D").click()
+    button(page, "1-D").click()
     page.locator(".fs-axis-0 input").fill("1000")
-    expect(page.locator(".fs-axis-0 .fs-factors")).to_have_text("2³ × 5³")
+    expect(page.locator(".fs-forecast")).to_contain_text("2³ × 5³")
     expect(picture).to_be_hidden()
 
-    view.get_by_role("button", name="columns").click()
+    button(page, "Layout").click()
+    button(page, "columns").click()
     changes(picture, lambda: page.locator(".fs-batch input").fill("64"))
     expect(view).to_contain_text("cufftPlanMany(&plan, 1, n, inembed, 64, 1, onembed, 64, 1,")
-    changes(picture, page.get_by_role("button", name="out of place").click)
+    assert_on_screen(page, ".fs-layout-picture img")
+    changes(picture, button(page, "out of place").click)
 
     changes(picture, lambda: page.locator(".fs-ostride input").fill("1"))
     expect(view.locator("button.mod-active", has_text="custom")).to_be_visible()
@@ -134,22 +256,7 @@ def test_explorer_from_a_preset_to_a_custom_layout(browser, server, expect, chan
     expect(view).to_contain_text("524,096 bytes")
     run.click()
     expect(page.locator(".fs-summary")).to_contain_text("out of place, batch 64, strided")
-
-    view.get_by_role("button", name="Buffers").click()
     expect(picture).to_be_hidden()
-
-
-def test_limits_from_verdict_to_remedy(browser, server, expect, changes):
-    page = open_notebook(browser, server, "02-limits.ipynb")
-    verdict = page.locator(".fs-forecast")
-    expect(verdict).to_contain_text("Does not fit in 1 GiB")
-    expect(page.get_by_text("3136² works on a 512 MB 8800 GT")).to_be_visible()
-    padding = page.locator(".fs-remedy", has_text="Pad with zeros")
-    changes(page.locator("img.fs-sawtooth"), padding.get_by_role("button").click)
-    expect(page.locator(".fs-axis-0 input")).to_have_value("7056")
-    expect(verdict).to_contain_text("Fits in 1 GiB")
-    page.get_by_role("button", name="Largest size").click()
-    expect(page.locator(".fs-found")).to_contain_text("8151×8151")
 
 
 # What each host puts around an output. Widgets bring Jupyter's light colours with them.

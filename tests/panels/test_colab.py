@@ -54,7 +54,7 @@ def test_a_run_and_its_progress(page):
     assert_runs_again(page)
     assert {"plan", "execute", "correlate"} <= {line.split()[0] for line in page.activities}
     page.activities.clear()
-    page.wait(page.change("Delay", value=0.5))
+    page.wait(page.change("Delay (%)", value=50))
     assert page.activities[-1].startswith("correlate")
 
 
@@ -62,6 +62,14 @@ def test_a_search(page):
     page.open('fftscope.limits_explorer((7001, 7001), "1GiB", backend="emulated")')
     page.wait(page.click("Largest size"))
     assert "8151×8151" in page.text("fs-found")
+
+
+def test_a_sweep_and_the_limits_need_no_thread(page):
+    page.open(EXPLORER)
+    (plot,) = (state for state in page.states.values() if "fs-live" in state["_dom_classes"])
+    assert "largest 23,157" in plot["frame"]["description"]
+    page.wait(page.click("Measure"))
+    assert "these points are modelled" in page.text("fs-problem")
 
 
 def test_the_gps_search_that_starts_by_itself(page):

@@ -23,7 +23,7 @@ def test_a_file_and_then_a_wrong_one(tmp_path):
     assert panel._source.path.options == (str(path),)
     panel.run()
     assert panel.result is None
-    assert "No such file" in panel._runner._problem.value
+    assert "No such file" in panel._runner.problem.value
     assert not panel._summary.value
 
 

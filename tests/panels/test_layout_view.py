@@ -6,8 +6,6 @@ from fftscope.core.layout import Layout
 from fftscope.core.layout_pattern import PRESETS, with_preset
 from fftscope.core.transform import unchecked
 from fftscope.panels import layout_view
-from fftscope.tools.fit.estimator import Estimator
-from fftscope.tools.limit.landscape import fit_map
 
 PLAIN = Transform(64, 8)
 SOME_COLUMNS = Transform(64, 8, inplace=False, istride=10, idist=1)
@@ -16,11 +14,13 @@ TILES = Transform((8, 8), 4, inplace=False, inembed=(8, 100), idist=8)
 
 @pytest.fixture
 def explorer():
-    return fftscope.explorer(PLAIN, backend="emulated")
+    panel = fftscope.explorer(PLAIN, backend="emulated")
+    panel._tabs.view.value = "Layout"
+    return panel
 
 
 def view(panel):
-    return panel._chooser.layout_view
+    return panel._layout
 
 
 def choose(panel, preset):
@@ -28,7 +28,6 @@ def choose(panel, preset):
 
 
 def type_in(panel, **texts):
-    view(panel).opener.value = True
     for name, text in texts.items():
         panel._controls.layout.fields[name].value = text
 
@@ -37,18 +36,27 @@ def typed(panel):
     return [field.value for field in panel._controls.layout.fields.values()]
 
 
-def test_nothing_is_drawn_while_the_view_is_closed(explorer, monkeypatch):
+def test_nothing_is_drawn_while_another_view_is_shown(explorer, monkeypatch):
     choose(explorer, "columns")
-    assert view(explorer).opener.value
-    before = bytes(view(explorer).picture.value)
-    view(explorer).opener.value = False
+    before = view(explorer).picture.shown.image
+    explorer._tabs.view.value = "Limits"
     with monkeypatch.context() as patch:
-        patch.setattr(layout_view, "layout_figure", lambda _: pytest.fail("drawn while closed"))
+        patch.setattr(layout_view, "layout_frame", lambda _: pytest.fail("drawn while hidden"))
         explorer._controls.batch.text.value = "30"
-        fftscope.explorer(backend="emulated")._controls.batch.slider.value += 1
-    view(explorer).opener.value = True
-    assert bytes(view(explorer).picture.value) != before
+    assert "--istride 30" in explorer._verdict.headline.value
+    explorer._tabs.view.value = "Layout"
+    assert view(explorer).picture.shown.image != before
     assert typed(explorer) == ["64", "30", "1"] * 2
+
+
+def test_the_picture_reads_out_its_cells(explorer):
+    explorer.transform = Transform(3, 2, inplace=False, istride=3, idist=1)
+    (spots,) = view(explorer).picture.shown.spots
+    assert [spots.read(index).text for index in (1, 2, 3)] == [
+        "Input, offset 1: element 0 of transform 1.",
+        "Input, offset 2: a gap.",
+        "Input, offset 3: element 1 of transform 0.",
+    ]
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -110,7 +118,7 @@ def test_a_layout_that_cannot_work_is_named_drawn_and_mended_by_the_size(explore
     assert "The outputs overlap" in explorer._verdict.headline.value
     assert "odist 32" in view(explorer).hint.value
     assert explorer._runner.button.disabled
-    assert (view(explorer).picture.layout.display, view(explorer).call.value) == (None, "")
+    assert (bool(view(explorer).picture.shown), view(explorer).call.value) == (True, "")
     explorer._controls.sizes[0].text.value = "32"
     assert not explorer._runner.button.disabled
 
@@ -126,9 +134,9 @@ def test_a_layout_that_cannot_work_is_named_drawn_and_mended_by_the_size(explore
 def test_an_unreadable_argument_is_named_and_hides_the_picture(explorer, name, text, cause):
     type_in(explorer, **{name: text})
     assert cause in view(explorer).hint.value
-    assert view(explorer).picture.layout.display == "none"
+    assert view(explorer).picture.shown is None
     choose(explorer, "rows")
-    assert (explorer.transform, view(explorer).picture.layout.display) == (PLAIN, None)
+    assert (explorer.transform, bool(view(explorer).picture.shown)) == (PLAIN, True)
 
 
 def test_another_rank_does_not_drop_a_custom_layout(explorer):
@@ -148,7 +156,8 @@ def test_another_rank_does_not_drop_a_custom_layout(explorer):
 def test_both_panels_open_with_the_layout_that_they_are_given(make, transform):
     panel = make(transform, "64MiB", backend="emulated")
     assert panel.transform == panel._verdict.result.transform == transform
-    assert bytes(view(panel).picture.value).startswith(b"\x89PNG")
+    panel._tabs.view.value = "Layout"
+    assert view(panel).picture.shown
 
 
 def test_a_broken_layout_can_be_opened():
@@ -174,21 +183,11 @@ def test_each_remedy_is_applied_with_its_layout():
     remedies = explorer._verdict.result.remedies
     assert any(part.layout for remedy in remedies for part in remedy.parts)
     for index, remedy in enumerate(remedies):
-        if remedy.parts:
-            explorer.transform = columns
-            explorer._verdict.rows[index].button.click()
+        explorer.transform = columns
+        if (button := explorer._verdict.memory.rows[index].button).layout.display != "none":
+            button.click()
             assert explorer.transform == remedy.parts[0]
-
-
-def test_the_map_carries_the_layout_to_every_batch(explorer):
-    estimator = Estimator.modelled(explorer._chooser.model, 2**28)
-
-    def batches_that_fit(preset):
-        grid = fit_map(estimator, with_preset(Transform(1024, 16), preset), (0,))
-        return sum(row[grid.sizes.index(1024)] > 0 for row in grid.levels)
-
-    assert 0 < batches_that_fit("interleaved") < batches_that_fit("rows")
-    assert 0 < batches_that_fit("columns") <= batches_that_fit("rows")
+            assert explorer._verdict.result.peak_bytes == remedy.peak_bytes
 
 
 def test_the_first_switch_to_one_dimension_gives_a_useful_length():

@@ -34,7 +34,7 @@ def test_a_run_is_made_and_recalled_with_its_card_and_version():
     panel.run()
     assert panel.history[0].failed_step == "plan"
     panel._chooser.fields.clear()
-    panel._recall(0)
+    panel._recall(panel.history[0])
     panel._runner.wait()
     assert panel._chooser.state[1:] == ("L4", OLD, "600MiB")
 

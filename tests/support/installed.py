@@ -39,6 +39,8 @@ def use_every_command(program, folder, **variables):
     assert answer("run", "64x64", "-o", "run.json")["ok"]
     assert not answer("fit", "7001x7001", "--budget", "1GiB", code=1)["fits"]
     assert answer("limit", "--rank", "2", "--budget", "1GiB")["largest"] == 8151
+    swept = answer("sweep", "1000", "1024", "--csv", "sweep.csv", "--plot", "sweep.png")
+    assert [row["shape"] for row in swept["rows"]] == [[1000], [1024]]
     assert "cufftCreate" in json.dumps(answer("export", "64x64"))
     assert "error" in answer("survey", "-o", "card.json", code=2)
     assert answer("replay", "handle")["reproduced"]

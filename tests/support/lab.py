@@ -76,6 +76,11 @@ def command(page, name, **arguments):
     )
 
 
+def restart_kernel(page):
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.wait_for_function(_KERNEL_IDLE)
+
+
 def open_notebook(browser, server, name, size=(1366, 768)):
     """A page with the notebook open and all of its cells run."""
     address, token = server

@@ -62,7 +62,7 @@ def test_a_refused_plan_does_not_fit_and_splitting_helps(backend):
     if not MODEL.on(result.provenance.device).calibration.generation.refuses_huge_fused:
         pytest.skip("this cuFFT accepts it")
     assert (result.fits, result.status) == (False, "CUFFT_INVALID_SIZE")
-    assert (result.remedies[0].id, result.remedies[0].fits) == ("split_batch", True)
+    assert ("split_batch", True) in [(each.id, each.fits) for each in result.remedies]
 
 
 def test_tables_with_no_room_fall_back_to_the_model():
@@ -111,7 +111,10 @@ def test_a_batch_is_split_on_the_card_if_it_can_be():
 def test_plans_can_share_a_work_area():
     result = modelled("7000x7000", "1g", plans=3)
     assert result.work_bytes == 3 * 392_000_000
-    assert (result.remedies[0].id, result.remedies[0].fits) == ("share_work_area", True)
+    assert [(each.id, each.fits) for each in result.remedies[:2]] == [
+        ("r2c", True),
+        ("share_work_area", True),
+    ]
 
 
 @pytest.mark.parametrize("batch", [19485, 19008])

@@ -108,8 +108,8 @@ def test_a_pipeline_shares_buffers_and_one_work_area(backend, tmp_path):
     assert result.plan_bytes == sum(stage.plan_bytes for stage in result.stages)
     assert result.peak_bytes == result.data_bytes + result.work_bytes + result.plan_bytes
     assert not result.fits
-    assert "in stage 4, plan for 1,000" in result.remedies[0].advice
-    assert result.remedies[0].fits
+    assert "in stage 4, plan for 1,000" in remedy(result, "split_batch").advice
+    assert remedy(result, "split_batch").fits
     assert fftscope.load(result.save(tmp_path / "pipeline.json")) == result
 
 

@@ -57,6 +57,10 @@ class Card:
         """What is free for a transform when nothing else uses the card."""
         return self.total_mib * MIB - START_BYTES
 
+    @property
+    def bandwidth(self) -> int:
+        return self.gigabytes_a_second * 10**9
+
     def is_called(self, name: str) -> bool:
         model, size = _squeezed(self.model).removeprefix("rtx"), self.gigabytes
         return bool(re.fullmatch(rf"(rtx)?{model}({size}(gi?b?)?)?", _squeezed(name)))

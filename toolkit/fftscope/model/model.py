@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,12 @@ from fftscope.model.duration import Duration, duration_of
 from fftscope.model.footprint import Footprint
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.generations import Generation
-from fftscope.model.known_cards import MEASURED_CAPABILITY, architecture_of, inferred_for
+from fftscope.model.known_cards import (
+    MEASURED_CAPABILITY,
+    architecture_of,
+    inferred_for,
+    known_cards,
+)
 from fftscope.model.plan_tables import crowded_table_bytes
 from fftscope.model.speeds import TIMED_BANDWIDTH, TIMED_GENERATION
 from fftscope.model.target import Target
@@ -66,9 +71,12 @@ class Model:
         """Of one warm execution."""
         return self.duration(transform).seconds
 
-    @property
+    @cached_property
     def bandwidth(self) -> int | None:
-        return self.surveyed.bandwidth if self.surveyed else self.target.bandwidth
+        if self.surveyed is None:
+            return self.target.bandwidth
+        named = (card.bandwidth for card in known_cards() if card.is_called(self.surveyed.name))
+        return self.surveyed.bandwidth or next(named, None)  # an old profile has only the name
 
     @property
     def is_time_inferred(self) -> bool:
@@ -81,7 +89,7 @@ class Model:
         if self.is_time_inferred:
             notes.append(self._inferred_time_note(any(t.precision == "double" for t in transforms)))
         if any(isinstance(each, Transform) and each.is_strided for each in transforms):
-            notes.append("With a layout, a modelled time is rough: one in four is off by over 25%.")
+            notes.append("With a layout, a modelled time is rough: one in five is off by over 25%.")
         return notes
 
     def _inferred_time_note(self, has_double: bool) -> str:

@@ -52,8 +52,7 @@ class Target:
             _require_support(found, name_cufft(version), [_BEFORE_KNOWN_CUDA])
         elif version:
             _require_support(found, name_cufft(version), cuda_releases(nearest_generation(version)))
-        bandwidth = found.gigabytes_a_second * 10**9
-        return cls(version, found.compute_capability, found, remarks, bandwidth=bandwidth)
+        return cls(version, found.compute_capability, found, remarks, bandwidth=found.bandwidth)
 
     @classmethod
     def of_device(cls, device: DeviceInfo, overrides: tuple[str, ...] = ()) -> "Target":

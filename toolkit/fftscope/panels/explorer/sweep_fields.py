@@ -23,7 +23,7 @@ _RANGE = re.compile(r"\s+to\s+|\s*(?:\.{2,3}|[-–…])\s*", re.IGNORECASE)
 class SweepFields:
     def __init__(self) -> None:
         self.vary = widgets.Dropdown(
-            description="Measure", options=["sizes", "batches"], layout={"width": "150px"}
+            description="Over", options=["sizes", "batches"], layout={"width": "150px"}
         )
         self.numbers = widgets.Text(
             placeholder="as plotted, or 900 to 1100", layout=FIELD_LAYOUT | {"flex": "1 1 100px"}

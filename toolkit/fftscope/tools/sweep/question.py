@@ -40,11 +40,11 @@ def pose_sweep(
 
 
 def _listed(shapes: Sequence[Any]) -> list[Any]:
-    """A tuple of numbers is one shape. Any other collection holds several."""
+    """A tuple of ints is one shape. Any other collection holds several."""
 
     def holds_several(value: Any) -> bool:
         if isinstance(value, tuple):
-            return any(isinstance(each, Transform | tuple | list) for each in value)
+            return any(isinstance(each, Transform | tuple | list | str) for each in value)
         if is_data_array(value):
             return False
         return isinstance(value, Iterable) and not isinstance(value, str | bytes | dict)
@@ -84,7 +84,7 @@ def spread(family: TransformRange, first: int, last: int, points: int | None = N
         raise InputError(f"A range takes from 2 to {MOST_ROWS:,} points, not {points:,}.")
     if family.powers_of_two_only:
         return _spread_powers(first, last, points)
-    members(family, [last])  # refuses an end that is too large even for a float
+    members(family, [last])  # refuses an end that is too large, before it meets a float
     every = last - first + 1
     count = min(every, points or (every if every <= _EVERY_UP_TO else _DEFAULT_POINTS))
     numbers = [first]

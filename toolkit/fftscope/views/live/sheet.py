@@ -32,7 +32,7 @@ _TICK_GAP = 6  # pixels
 
 @cache
 def _font(pixels: float, is_bold: bool) -> ImageFont.FreeTypeFont:
-    properties = FontProperties("DejaVu Sans", weight="bold" if is_bold else "normal")
+    properties = FontProperties(family="DejaVu Sans", weight="bold" if is_bold else "normal")
     return ImageFont.truetype(findfont(properties), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 

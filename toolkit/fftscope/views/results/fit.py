@@ -88,7 +88,7 @@ def time_line(result: FitResult) -> str:
         return f"{took} ({source})."
     best = result.faster[0]
     mixed = f" ({_time_source(result, best.source)})" if best.source != MEASURED == source else ""
-    return f"{best.speedup:.1f} times slower than {_shape(best)}{mixed}. {took} ({source})."
+    return f"{best.speedup:.1f} times slower than size {_shape(best)}{mixed}. {took} ({source})."
 
 
 def faster_lines(result: FitResult, faster: FasterSize) -> list[str | Span]:
