@@ -93,7 +93,7 @@ def test_kernels_that_earlier_plans_loaded_do_not_cost_a_later_one_its_budget():
         choice_on(device, 160 * MIB), job, [Transform(512), Transform((4096, 4096))]
     )
     assert len(loaded) == 1
-    assert [(row.fits, row.peak_bytes // MIB) for row in rows[1:]] == [(True, 4), (True, 130)]
+    assert [(row["fits"], row["peak_bytes"] // MIB) for row in rows[1:]] == [(True, 4), (True, 130)]
 
 
 @pytest.mark.gpu

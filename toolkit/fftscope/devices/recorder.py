@@ -56,10 +56,17 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         _open.discard(self)
+        self.release_all()
+
+    def release_all(self) -> None:
+        """With no events, and so no readings of memory."""
         for handle in self._automatic:
             self.device.destroy(handle)
+            self._spills.release("plan", handle)
         for pointer in self._buffers:
             self.device.free(pointer)
+            self._spills.release("buffer", pointer)
+        self._automatic, self._broken, self._buffers = {}, set(), {}
 
     def perform(self, call: str, *arguments: object) -> Any:
         """Make a scope's call by its name. One that makes no event goes to the device."""

@@ -5,15 +5,18 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from statistics import median
+from typing import Any
 
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes
 from fftscope.core.events import Allocate, Event, Execute, MakePlan
 from fftscope.core.transform import Transform, as_planned
+from fftscope.devices.budget import ACCOUNT
 from fftscope.devices.emulated import EmulatedDevice
 from fftscope.devices.recorder import Recorder, recording
 from fftscope.jobs.choice import DeviceChoice
 from fftscope.jobs.job import Job
+from fftscope.model.footprint import Footprint
 from fftscope.model.model import Model
 from fftscope.tools.run.diagnosis import diagnose
 from fftscope.tools.run.gaps import buffer_roles
@@ -21,23 +24,26 @@ from fftscope.tools.sweep.result import SweepRow
 
 REPEATS = 5
 
+# Fields of a row. The caller adds the model's, which then cost the device no time.
+Figures = dict[str, Any]
+
 
 def measure_rows(choice: DeviceChoice, job: Job, transforms: Sequence[Transform]) -> None:
-    """Reports the `Budget` that binds, and then each row. It stops at a poisoned context."""
+    """Reports the `Budget` that binds, then each one's figures. It stops at a poisoned context."""
     device = choice.open()
     start_recording = partial(recording, device, choice.model, choice.budget, choice.enforce)
     with ExitStack() as held:
         recorder = held.enter_context(start_recording())
         job.report("started", recorder.budget)
         for transform in transforms:
-            row = _measured_row(recorder, transform)
+            found = _measure(recorder, transform)
             # Kernels that earlier plans loaded stay, and must not cost this one its budget.
-            if row.fits is False and choice.budget and recorder.baseline.used_bytes() > 0:
+            if found["fits"] is False and choice.budget and recorder.baseline.used_bytes() > 0:
                 held.close()
                 recorder = held.enter_context(start_recording())
-                row = _measured_row(recorder, transform)
-            job.report("measured", row)
-            if row.fits is None and not status.succeeded(device.synchronize()):
+                found = _measure(recorder, transform)
+            job.report("measured", found)
+            if found["fits"] is None and not status.succeeded(device.synchronize()):
                 return
 
 
@@ -48,19 +54,24 @@ def _set_up(recorder: Recorder, transform: Transform) -> list[Event]:
         events.append(recorder.malloc(nbytes, role))
         if not events[-1].ok:
             return events
-    # Accounting would rehearse the plan, which only one near the budget is worth.
+    return [*events, recorder.new_plan(as_planned(transform), True, _if_sure(recorder, transform))]
+
+
+def _if_sure(recorder: Recorder, transform: Transform) -> Footprint | None:
+    """Without a footprint, accounting rehearses a plan. Only one near the budget is worth that."""
+    if recorder.budget.enforcement != ACCOUNT:
+        return None
     expected = recorder.model.footprint(transform)
     is_sure = expected.needed_bytes + expected.doubt_bytes <= recorder.budget.nbytes
-    return [*events, recorder.new_plan(as_planned(transform), True, expected if is_sure else None)]
+    return expected if is_sure else None
 
 
-def _measured_row(recorder: Recorder, transform: Transform) -> SweepRow:
-    device = recorder.device
-    row = SweepRow.blank(transform, device.info.source, recorder.model)
-    events = _set_up(recorder, transform)
+def _measure(recorder: Recorder, transform: Transform) -> Figures:
+    device, events = recorder.device, _set_up(recorder, transform)
+    planned: Figures = {}
     seconds: list[float] = []
     if isinstance(plan := events[-1], MakePlan) and plan.ok:
-        row = replace(row, work_bytes=plan.work_bytes, plan_seconds=plan.seconds)
+        planned = {"work_bytes": plan.work_bytes, "plan_seconds": plan.seconds}
         buffers = [event.pointer for event in events if isinstance(event, Allocate)]
         source, target = buffers[0], buffers[-1]
         answer = device.kernels.fill_noise(source, transform.buffer_bytes[0], transform.precision)
@@ -69,31 +80,25 @@ def _measured_row(recorder: Recorder, transform: Transform) -> SweepRow:
             answer, seconds = device.timed_warm(launch, REPEATS)
         events.append(recorder.event(Execute, answer, handle=plan.handle))
     last, spilled = events[-1], max(event.spilled_bytes for event in events)
-    if not last.ok:
-        row = _failed(row, last, recorder)
-    for _, release in recorder.releases():
-        release()
-    if not last.ok:
-        return row
-    peak = max(event.used_bytes for event in events) - recorder.baseline.used_bytes()
-    return replace(
-        row,
-        fits=not spilled,
-        status=last.status,
-        peak_bytes=peak,
-        execute_seconds=median(seconds),
-        execute_min_seconds=min(seconds),
-        execute_max_seconds=max(seconds),
-        problem=f"About {format_bytes(spilled)} spilled to host memory." if spilled else None,
-    )
+    failure = None if last.ok else _failure(last, recorder, transform)
+    recorder.release_all()
+    if failure:
+        return planned | failure
+    return planned | {
+        "fits": not spilled,
+        "status": last.status,
+        "peak_bytes": max(event.used_bytes for event in events) - recorder.baseline.used_bytes(),
+        "execute_seconds": median(seconds),
+        "execute_min_seconds": min(seconds),
+        "execute_max_seconds": max(seconds),
+        "problem": f"About {format_bytes(spilled)} spilled to host memory." if spilled else None,
+    }
 
 
-def _failed(row: SweepRow, event: Event, recorder: Recorder) -> SweepRow:
-    failure = diagnose(event, recorder, row.transform, recorder.model.footprint(row.transform))
+def _failure(event: Event, recorder: Recorder, transform: Transform) -> Figures:
+    failure = diagnose(event, recorder, transform, recorder.model.footprint(transform))
     is_known = failure.cause in ("memory", "unsupported")
-    return replace(
-        row, fits=False if is_known else None, status=event.status, problem=failure.message
-    )
+    return {"fits": False if is_known else None, "status": event.status, "problem": failure.message}
 
 
 def modelled_row(transform: Transform, model: Model, budget: int) -> SweepRow:
@@ -109,5 +114,5 @@ def modelled_row(transform: Transform, model: Model, budget: int) -> SweepRow:
     with recording(EmulatedDevice(model, budget), model, None, None) as recorder:
         last = _set_up(recorder, transform)[-1]
         if not last.ok:
-            return _failed(row, last, recorder)
+            return replace(row, **_failure(last, recorder, transform))
     return replace(row, fits=False, problem="It is within a few pages of the budget, so may fail.")

@@ -23,7 +23,7 @@ from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
 from fftscope.model.choose import choose_model
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
-from fftscope.tools.sweep.measure import REPEATS, measure_rows, modelled_row
+from fftscope.tools.sweep.measure import REPEATS, Figures, measure_rows, modelled_row
 from fftscope.tools.sweep.question import pose_sweep
 from fftscope.tools.sweep.result import SweepResult, SweepRow
 
@@ -181,7 +181,7 @@ class _Sweep:
                 self.result = replace(self.result, budget_bytes=part.so_far.nbytes)
                 self.note(*part.so_far.notes)
             else:
-                self._add(part.so_far)
+                self._add_measured(part.so_far)
             self._announce()
 
         self._choice.run(self._job.starting(), describe_device)  # so a slow start is no timeout
@@ -192,9 +192,11 @@ class _Sweep:
             if part.so_far is None:
                 raise
             if not self.result.complete:
-                lost = self._transforms[len(self.result.rows)]
-                blank = SweepRow.blank(lost, MEASURED, self._choice.model)
-                self._add(replace(blank, problem=str(error)))
+                self._add_measured({"problem": str(error)})
+
+    def _add_measured(self, figures: Figures) -> None:
+        transform = self._transforms[len(self.result.rows)]
+        self._add(replace(SweepRow.blank(transform, MEASURED, self._choice.model), **figures))
 
     def _add(self, row: SweepRow) -> None:
         rows = (*self.result.rows, row)
