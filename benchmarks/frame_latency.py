@@ -5,6 +5,8 @@ python -m benchmarks.frame_latency
 
 import shutil
 import tempfile
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -12,7 +14,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from tests.support.lab import CHROMIUM_FLAGS, lab_server, open_notebook
 
-PRESSES = 20
+ROUNDS, PRESSES = 3, 20  # the views take turns, so that a busy minute falls on them all
 # A clock starts at the key event, and is read in the first frame after each image has loaded.
 # The verdict has a clock too, since a plot beside the old verdict would be no new frame.
 ARM = """image => {
@@ -44,7 +46,7 @@ def press(page: Page, image: Locator, control: str, key: str) -> tuple[list[floa
     for _ in range(PRESSES):
         image.evaluate(ARM)
         page.keyboard.press(key)
-        page.wait_for_timeout(900)
+        page.wait_for_timeout(700)
         frames, verdicts = page.evaluate("[frames_ms, verdict_ms]")
         first.append(max([frames[0], *verdicts]))
         last.append(max(frames + verdicts))
@@ -62,7 +64,9 @@ def main() -> None:
         )
         page = open_notebook(browser, server, "01-explorer.ipynb")
         panel = page.locator(".fs-explorer")
-        for number, (view, (buttons, picture)) in enumerate(VIEWS.items()):
+        firsts, lasts = defaultdict(list), defaultdict(list)
+        for number, (_, view) in enumerate(product(range(ROUNDS), VIEWS)):
+            buttons, picture = VIEWS[view]
             for name in buttons:
                 panel.get_by_role("button", name=name, exact=True).click()
             # With a budget of its own, every press reaches a setting that no cache has.
@@ -75,10 +79,14 @@ def main() -> None:
                 ("batch", ".fs-batch", "ArrowRight"),
             ):
                 first, last = press(page, page.locator(picture), control, key)
-                print(
-                    f"{view}, {name} slider: median {median(first):.0f} ms, 90th percentile "
-                    f"{quantiles(first, n=10)[-1]:.0f} ms; complete after {median(last):.0f} ms"
-                )
+                firsts[view, name] += first
+                lasts[view, name] += last
+    for (view, name), first in firsts.items():
+        last = lasts[view, name]
+        print(
+            f"{view}, {name} slider: median {median(first):.0f} ms, 90th percentile "
+            f"{quantiles(first, n=10)[-1]:.0f} ms; complete after {median(last):.0f} ms"
+        )
 
 
 if __name__ == "__main__":

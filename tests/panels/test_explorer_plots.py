@@ -87,7 +87,7 @@ def test_a_point_stands_at_the_height_of_its_figure():
 def test_pointing_reads_and_a_click_goes_there(name):
     panel = fftscope.explorer((7001, 7001), "1GiB", backend="emulated")
     plot = plot_of(panel, name)
-    (x, y), _ = spots_of(plot)[-3]
+    (x, y) = [place for place, reading in spots_of(plot) if reading.transform][-3]
     plot.answer({"action": "point", "x": x, "y": y})
     text = plot.pointed["text"]
     assert panel.transform == Transform((7001, 7001))

@@ -27,13 +27,11 @@ function render({ model, el }) {
   image.draggable = false;
 
   function showFrame() {
-    const { image: bytes, encoding, description } = model.get("frame");
-    const before = image.src;
-    el.hidden = !bytes;
-    if (bytes) image.src = URL.createObjectURL(new Blob([bytes], { type: `image/${encoding}` }));
+    const { source, description } = model.get("frame");
+    el.hidden = !source;
+    if (source) image.src = source;
     image.alt = description ?? "";
     stage.setAttribute("aria-label", `${image.alt} Arrow keys read it, and Enter goes there.`);
-    if (bytes) URL.revokeObjectURL(before);
   }
 
   function showPointed() {

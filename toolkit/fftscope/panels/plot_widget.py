@@ -9,7 +9,13 @@ import traitlets
 
 from fftscope.core.transform import Transform
 from fftscope.panels.widgets import styled
+from fftscope.views.html import data_url
 from fftscope.views.live.frame import Frame, Pointed
+
+
+def _as_sent(frame: Frame) -> dict[str, str]:
+    """A data URL is quicker to show than a blob, which goes by way of the browser's own process."""
+    return {"source": data_url(frame.image, frame.encoding), "description": frame.description}
 
 
 class PlotWidget(anywidget.AnyWidget):
@@ -33,8 +39,7 @@ class PlotWidget(anywidget.AnyWidget):
         self.shown, before = frame, self._pointed
         after = frame.nearest(before.x, before.y) if frame and before else None
         with self.hold_sync():
-            names = ("image", "encoding", "description") if frame else ()
-            self.frame = {name: getattr(frame, name) for name in names}
+            self.frame = _as_sent(frame) if frame else {}
             self._point(after if after and before and after[:2] == before[:2] else None)
 
     def answer(self, message: dict[str, Any]) -> None:

@@ -40,9 +40,9 @@ def toggles(description: str, options: Iterable[Any], value: object) -> Any:
     )
 
 
-def plot(*classes: str, encoding: str = "png") -> Any:
+def plot(*classes: str) -> Any:
     """An image that stays hidden until it has something to show."""
-    return styled(widgets.Image(format=encoding, layout={"display": "none"}), "fs-plot", *classes)
+    return styled(widgets.Image(format="png", layout={"display": "none"}), "fs-plot", *classes)
 
 
 def wide(image: Any) -> Any:

@@ -10,11 +10,15 @@ from fftscope.core.text import printable
 from fftscope.views.blocks import Block, Box, Plot, Tone, is_empty, spans
 
 
-def _data_uri(plot: Plot) -> str:
+def data_url(image: bytes, encoding: str = "png") -> str:
+    return f"data:image/{encoding};base64,{base64.b64encode(image).decode()}"
+
+
+def _drawn(plot: Plot) -> str:
     from fftscope.views.figures.style import DRAWING, to_png
 
     with DRAWING:
-        return "data:image/png;base64," + base64.b64encode(to_png(plot.draw())).decode()
+        return data_url(to_png(plot.draw()))
 
 
 templates = Environment(
@@ -25,7 +29,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.filters.update(data_uri=_data_uri, spans=spans, kind=lambda value: type(value).__name__)
+templates.filters.update(data_uri=_drawn, spans=spans, kind=lambda value: type(value).__name__)
 templates.globals.update(is_empty=is_empty)
 
 

@@ -103,6 +103,8 @@ def _record_files(path: Path) -> list[Path]:
     try:
         if path.is_file():
             return [path]
-        return sorted(each for each in path.iterdir() if each.suffix.lower() == ".json")
+        files = [each for each in path.iterdir() if each.suffix.lower() == ".json"]
+        # After its kind, a saved name has its number, which orders those of the same second.
+        return sorted(files, key=lambda file: (file.name.partition("-")[2], file.name))
     except OSError as error:
         raise RecordError(f"Cannot read {path}: {error.strerror}.") from error

@@ -84,7 +84,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             }
         )
         self._files = FileButtons(self._chooser, self._history, self._runner, self._show_loaded)
-        self._back = widgets.Button(description="Back", icon="undo", disabled=True)
+        self._back = widgets.Button(description="Back", disabled=True)
         self._back.tooltip = "Undo the last click on a plot, or the last Apply"
         self._back.on_click(lambda _: self._go_back())
         self._found = styled(widgets.HTML(), "fs-found")

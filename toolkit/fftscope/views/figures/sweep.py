@@ -26,7 +26,7 @@ def sweep_figure(result: SweepResult, width: float = 9.6) -> Figure:
     placed = sorted(zip(row_places(result), result.rows, strict=True), key=_place)
     places = [place for place, _ in placed]
     is_measured, figure = result.source == MEASURED, style.new_figure(width, 3.4)
-    origin = "measured, over the model" if is_measured else "modelled"
+    origin = "measured" if is_measured else "modelled"
     timed = "inferred" if result.time_inferred and not is_measured else origin
     memory = style.add_axes(figure, (0.085, 0.24, 0.385, 0.67), f"Memory ({origin})", label, "")
     time = style.add_axes(figure, (0.585, 0.24, 0.39, 0.67), f"One execution ({timed})", label, "")
