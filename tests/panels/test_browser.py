@@ -171,6 +171,14 @@ def test_each_plot_is_on_screen_reads_out_and_takes_a_click(browser, server, exp
     expect(page.get_by_text("3136² works on a 512 MB 8800 GT")).to_be_visible()
 
 
+def test_a_wide_plot_gets_a_finer_picture(browser, server, expect):
+    page = open_notebook(browser, server, "02-limits.ipynb")
+    live = page.locator(".fs-live img")
+    expect(live).to_have_js_property("naturalWidth", 640)
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    expect(live).to_have_js_property("naturalWidth", 1024)
+
+
 def test_the_keyboard_alone_drives_it(browser, server, expect):
     page = open_notebook(browser, server, "02-limits.ipynb")
     size, readout = page.locator(".fs-axis-0 input"), page.locator(".fs-live .fs-readout")

@@ -41,7 +41,7 @@ def test_nothing_is_drawn_while_another_view_is_shown(explorer, monkeypatch):
     before = view(explorer).picture.shown.image
     explorer._tabs.view.value = "Limits"
     with monkeypatch.context() as patch:
-        patch.setattr(layout_view, "layout_frame", lambda _: pytest.fail("drawn while hidden"))
+        patch.setattr(layout_view, "layout_frame", lambda *_: pytest.fail("drawn while hidden"))
         explorer._controls.batch.text.value = "30"
     assert "--istride 30" in explorer._verdict.headline.value
     explorer._tabs.view.value = "Layout"

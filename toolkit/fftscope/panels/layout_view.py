@@ -37,13 +37,14 @@ class LayoutView:
         )
         parts = [self._fields.preset, *sides, self.hint, self.picture, self.call]
         self.box = styled(widgets.VBox(parts), "fs-layout")
+        self.picture.observe(lambda _: self.refresh(), "is_fine")
 
     def refresh(self) -> None:
         try:
             asked = self._controls.unchecked_transform
             with sent_afterwards(self._fields.fields.values()), DRAWING:
                 self._fields.follow(asked)
-                self.picture.show(layout_frame(asked))
+                self.picture.show(layout_frame(asked, self.picture.pixels))
         except InputError:
             self.picture.show(None)
         try:

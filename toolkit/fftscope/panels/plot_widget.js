@@ -74,11 +74,24 @@ function render({ model, el }) {
   const guardPanel = () => el.closest(".fftscope")?.addEventListener("keydown", keepKeys);
   document.addEventListener("focusin", guardPanel);
 
+  let pixels = 0;
+  const sizing = new ResizeObserver(() => {
+    const before = pixels;
+    pixels = image.clientWidth * devicePixelRatio;
+    if (!pixels || pixels === before) return;
+    model.set("is_fine", pixels > model.get("plain_pixels"));
+    model.save_changes();
+  });
+  sizing.observe(image);
+
   model.on("change:frame", showFrame);
   model.on("change:pointed", showPointed);
   showFrame();
   showPointed();
-  return () => document.removeEventListener("focusin", guardPanel);
+  return () => {
+    sizing.disconnect();
+    document.removeEventListener("focusin", guardPanel);
+  };
 }
 
 export default { render };

@@ -10,7 +10,7 @@ import traitlets
 from fftscope.core.transform import Transform
 from fftscope.panels.widgets import styled
 from fftscope.views.html import data_url
-from fftscope.views.live.frame import Frame, Pointed
+from fftscope.views.live.frame import FINE_PIXELS, PLAIN_PIXELS, Frame, Pointed
 
 
 def _as_sent(frame: Frame) -> dict[str, str]:
@@ -23,6 +23,8 @@ class PlotWidget(anywidget.AnyWidget):
     frame = traitlets.Dict().tag(sync=True)
     pointed = traitlets.Dict().tag(sync=True)
     hint = traitlets.Unicode().tag(sync=True)
+    plain_pixels = traitlets.Int(PLAIN_PIXELS).tag(sync=True)
+    is_fine = traitlets.Bool().tag(sync=True)  # the page says whether it would stretch a plain one
 
     def __init__(
         self, *classes: str, hint: str = "", picked: Callable[[Transform], None] | None = None
@@ -34,13 +36,17 @@ class PlotWidget(anywidget.AnyWidget):
         self._pointed: Pointed | None = None
         self.on_msg(lambda _, message, buffers: self.answer(message))
 
+    @property
+    def pixels(self) -> int:
+        """How wide a live picture should be."""
+        return FINE_PIXELS if self.is_fine else PLAIN_PIXELS
+
     def show(self, frame: Frame | None) -> None:
-        """None hides it. A reading stays if its point is still there."""
+        """None hides it. A reading moves to what is now nearest to its place."""
         self.shown, before = frame, self._pointed
-        after = frame.nearest(before.x, before.y) if frame and before else None
         with self.hold_sync():
             self.frame = _as_sent(frame) if frame else {}
-            self._point(after if after and before and after[:2] == before[:2] else None)
+            self._point(frame.nearest(before.x, before.y) if frame and before else None)
 
     def answer(self, message: dict[str, Any]) -> None:
         frame, action = self.shown, message["action"]

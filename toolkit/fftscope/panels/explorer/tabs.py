@@ -1,6 +1,7 @@
 """The explorer's views, of which one at a time is shown and drawn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
@@ -34,6 +35,7 @@ class Tabs:
         self._changed = changed
         self.view.observe(lambda _: self._switched(), "value")
         self.limits.observe(lambda _: changed(), "value")
+        self.plot.observe(lambda _: changed(), "is_fine")
         self.only_in(self.limits, LIMITS)
 
     def only_in(self, widget: Any, *views: str) -> Any:
@@ -51,7 +53,7 @@ class Tabs:
         elif self.has_plot:
             frame = speed_frame if self.view.value == SPEED else _LIMIT_PLOTS[self.limits.value]
             with DRAWING:
-                self.plot.show(frame(setting))
+                self.plot.show(frame(replace(setting, pixels=self.plot.pixels)))
             if self.view.value == LIMITS:
                 # It has budgets of its own, so it is asked under one that never changes.
                 asked = Estimator.modelled(setting.estimator.model, None)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from fftscope.core.transform import Transform
 
+# The widths of a live picture. Each pixel costs time, so only a screen that shows more gets more.
+PLAIN_PIXELS, FINE_PIXELS = 640, 1024
 _REACH = 0.05  # of the picture's width
 _SIDEWAYS_PENALTY = 3
 

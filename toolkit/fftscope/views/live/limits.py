@@ -62,13 +62,13 @@ def _draw_needs(pane: Pane, setting: Setting, family: TransformRange) -> None:
 
 
 @lru_cache(maxsize=8)
-def _curves_sheet(size_label: str) -> Sheet:
+def _curves_sheet(size_label: str, pixels: int) -> Sheet:
     titles = [
         PaneTitles("Memory needed, by size (modelled)", size_label, 0.53),
         PaneTitles("By batch (modelled)", "batch", 0.47),
     ]
     keys = key_for(_SMOOTH, "factors ≤ 7"), key_for(_AWKWARD, "a factor above 127")
-    return Sheet(titles, [*keys, *MARK_KEYS])
+    return Sheet(titles, [*keys, *MARK_KEYS], pixels)
 
 
 class _Curves(NamedTuple):
@@ -100,7 +100,7 @@ def _curves(model: Model, budget: int, family: TransformRange, top_bytes: int) -
 def curves_frame(setting: Setting) -> Frame:
     model, budget = setting.estimator.model, setting.estimator.budget
     up = Scale(2 * MIB, max(_ABOVE_BUDGET * budget, 64 * MIB), BYTES, is_log=True)
-    sheet, said = _curves_sheet(setting.size_label), []
+    sheet, said = _curves_sheet(setting.size_label, setting.pixels), []
     sheet.begin()
     families = (setting.sizes, (_SMOOTH, _AWKWARD)), (setting.batches, (BATCH_CURVE,))
     for index, (family, looks) in enumerate(families):
@@ -115,9 +115,9 @@ def curves_frame(setting: Setting) -> Frame:
 
 
 @lru_cache(maxsize=8)
-def _sawtooth_sheet(size_label: str) -> Sheet:
+def _sawtooth_sheet(size_label: str, pixels: int) -> Sheet:
     title = "Memory needed, by prime factors (modelled)"
-    return Sheet([PaneTitles(title, size_label)], [*SORT_KEYS, *MARK_KEYS])
+    return Sheet([PaneTitles(title, size_label)], [*SORT_KEYS, *MARK_KEYS], pixels)
 
 
 def sawtooth_top(setting: Setting) -> int:
@@ -129,7 +129,7 @@ def sawtooth_frame(setting: Setting) -> Frame:
     estimator, family, top = setting.estimator, setting.sizes, sawtooth_top(setting)
     teeth = setting.slow.get(landscape.sawtooth, estimator, family, top, _TEETH)
     teeth = teeth or landscape.sawtooth(estimator, family, top, _QUICK_TEETH)
-    sheet = _sawtooth_sheet(setting.size_label)
+    sheet = _sawtooth_sheet(setting.size_label, setting.pixels)
     sheet.begin()
     up = Scale(0, max(3 * estimator.budget, 16 * MIB), BYTES)
     pane = sheet.pane(0, Scale(0, top, COUNT), up, ticks=6)
@@ -142,14 +142,14 @@ def sawtooth_frame(setting: Setting) -> Frame:
 
 
 @lru_cache(maxsize=8)
-def _map_sheet(size_label: str) -> Sheet:
+def _map_sheet(size_label: str, pixels: int) -> Sheet:
     keys = [
         Patch(facecolor=_ALL_FIT, label="all fit"),
         Patch(facecolor=_SOME_FIT, label="mixed: the factors decide"),
         Patch(facecolor="white", edgecolor=style.MUTED, label="none fit"),
     ]
     title = "Which batch fits, at each size (modelled)"
-    return Sheet([PaneTitles(title, size_label)], [*keys, *MARK_KEYS])
+    return Sheet([PaneTitles(title, size_label)], [*keys, *MARK_KEYS], pixels)
 
 
 def map_frame(setting: Setting) -> Frame:
@@ -159,7 +159,7 @@ def map_frame(setting: Setting) -> Frame:
     top_size = max(64, 2 * landscape.most_by_data(single, estimator.budget))
     top_size = min(top_size, max(2, single.most_within(MAX_POINTS)))
     top_batch = max(16, min(MAX_POINTS, estimator.budget) // single.smallest.data_bytes)
-    sheet = _map_sheet(setting.size_label)
+    sheet = _map_sheet(setting.size_label, setting.pixels)
     sheet.begin()
     across = Scale(0.8, top_size, COUNT, is_log=True)
     pane = sheet.pane(0, across, Scale(0.4, top_batch, COUNT, is_log=True), ticks=7)

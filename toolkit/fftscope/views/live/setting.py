@@ -18,7 +18,7 @@ from fftscope.tools.fit.result import FitResult
 from fftscope.tools.limit.family import TransformRange
 from fftscope.tools.limit.landscape import Series
 from fftscope.views.figures import style
-from fftscope.views.live.frame import Reading
+from fftscope.views.live.frame import PLAIN_PIXELS, Reading
 from fftscope.views.live.marks import Mark
 from fftscope.views.live.sheet import Pane, key_for
 from fftscope.views.parts import size_and_batch
@@ -50,6 +50,7 @@ class Setting:
     verdict: FitResult
     marks: Sequence[Mark]
     slow: SlowAnswers
+    pixels: int = PLAIN_PIXELS  # across the picture
 
     @cached_property
     def sizes(self) -> TransformRange:

@@ -25,9 +25,9 @@ from fftscope.views.figures.style import Label
 from fftscope.views.figures.units import Unit
 from fftscope.views.live.frame import Frame, Places, Reading, Spots
 
-WIDTH, HEIGHT, DPI = 6.4, 2.9, 130
+_WIDTH, _HEIGHT = 6.4, 2.9  # in inches
 _GRID = {"color": style.GRID, "linewidth": 0.6}
-_TICK_GAP = 6  # pixels
+_GAP_INCHES = 0.046  # between the axes and their numbers
 
 
 @cache
@@ -88,7 +88,7 @@ class Pane:
 
     def __init__(self, sheet: "Sheet", axes: Axes, across: Scale, up: Scale, ticks: int) -> None:
         self._sheet, self._axes, self.across, self.up = sheet, axes, across, up
-        self._box = axes.bbox.frozen()
+        self._box, self._gap = axes.bbox.frozen(), _GAP_INCHES * sheet.figure.dpi
         self._notes: Counter[str] = Counter()
         self._draw_grid(ticks)
 
@@ -102,9 +102,9 @@ class Pane:
         grid_xs, grid_ys = np.reshape(grid, (-1, 2)).T
         self._sheet.draw_line(self._axes, grid_xs, grid_ys, _GRID)
         for text, x in zip(columns.values(), xs, strict=True):
-            self._stamp(text, x, box.y0 - 2.2 * _TICK_GAP, style.MUTED, "center")
+            self._stamp(text, x, box.y0 - 2.2 * self._gap, style.MUTED, "center")
         for text, y in zip(rows.values(), ys, strict=True):
-            self._stamp(text, box.x0 - _TICK_GAP, y, style.MUTED, "right")
+            self._stamp(text, box.x0 - self._gap, y, style.MUTED, "right")
 
     def plot(
         self,
@@ -143,7 +143,7 @@ class Pane:
         ends = self.across.low, self.across.high
         self.plot(ends, (height, height), {"color": colour, "linewidth": 1.3})
         (x, _), (y,) = self._pixels(ends, [height])
-        self._stamp(text, x + _TICK_GAP, y + 2 * _TICK_GAP, colour, "left", is_backed=True)
+        self._stamp(text, x + self._gap, y + 2 * self._gap, colour, "left", is_backed=True)
 
     def rule_at_number(self, number: float, colour: str) -> None:
         look = {"color": colour, "linewidth": 1.1, "linestyle": ":"}
@@ -151,16 +151,16 @@ class Pane:
 
     def note(self, text: str, colour: str = style.INK, corner: str = "lower right") -> None:
         """A line of text. Each goes further from the edge than the last."""
-        box, offset = self._box, (2.3 + 3.2 * self._notes[corner]) * _TICK_GAP
+        box, offset = self._box, (2.3 + 3.2 * self._notes[corner]) * self._gap
         level, side = corner.split()
-        x = box.x1 - 2 if side == "right" else box.x0 + _TICK_GAP
+        x = box.x1 - 2 if side == "right" else box.x0 + self._gap
         y = box.y0 + offset if level == "lower" else box.y1 - offset
         self._notes[corner] += 1
         self._stamp(text, x, y, colour, side, is_backed=True)
 
     def heading(self, text: str) -> None:
         """Opposite the title."""
-        self._stamp(text, self._box.x1, self._box.y1 + 3 * _TICK_GAP, style.MUTED, "right")
+        self._stamp(text, self._box.x1, self._box.y1 + 3 * self._gap, style.MUTED, "right")
 
     def _stamp(self, text: str, x: float, y: float, colour: str, side: str, **look: Any) -> None:
         down = self._sheet.figure.bbox.height - y
@@ -192,8 +192,8 @@ class PaneTitles(NamedTuple):
 class Sheet:
     """Hold `style.DRAWING` from `begin` to `finish`."""
 
-    def __init__(self, panes: Sequence[PaneTitles], legend: Sequence[Any]) -> None:
-        self.figure = style.new_figure(WIDTH, HEIGHT, DPI)
+    def __init__(self, panes: Sequence[PaneTitles], legend: Sequence[Any], pixels: int) -> None:
+        self.figure = style.new_figure(_WIDTH, _HEIGHT, round(pixels / _WIDTH))
         self._axes, left = [], 0.0
         for title, across, share in panes:
             box = (left + 0.088, 0.215, share - 0.103, 0.695)

@@ -35,16 +35,18 @@ def top_batch(setting: Setting) -> int:
 
 
 @lru_cache(maxsize=8)
-def _sheet(size_label: str, source: str) -> Sheet:
+def _sheet(size_label: str, source: str, pixels: int) -> Sheet:
     titles = [
         PaneTitles(f"One execution, at nearby sizes ({source})", size_label, 0.65),
         PaneTitles("By batch", "batch", 0.35),
     ]
-    return Sheet(titles, [*SORT_KEYS, key_for(style.MARKERS["faster"], "fastest"), *MARK_KEYS])
+    return Sheet(
+        titles, [*SORT_KEYS, key_for(style.MARKERS["faster"], "fastest"), *MARK_KEYS], pixels
+    )
 
 
 def speed_frame(setting: Setting) -> Frame:
-    sheet = _sheet(setting.size_label, setting.time_source)
+    sheet = _sheet(setting.size_label, setting.time_source, setting.pixels)
     sheet.begin()
     _draw_sizes(sheet, setting)
     _draw_batches(sheet, setting)
