@@ -1,6 +1,7 @@
 """Measure, and the explorer's Export, Save and Load."""
 
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -21,8 +22,8 @@ def panel(tmp_path):
 
 
 def press(panel, label):
-    panel._files.buttons[label].click()
-    panel._runner.wait()
+    panel._files.runner.buttons[label].click()
+    panel._files.runner.wait()
     return panel._files.outcome.value
 
 
@@ -141,3 +142,36 @@ def test_a_folder_that_cannot_be_used_is_named(panel, tmp_path, label):
     assert "Not a directory" in press(panel, label)
     panel._files.folder.value = " "
     assert "Give one" in press(panel, label)
+
+
+def test_save_does_not_wait_for_other_work_and_equal_runs_come_back_each(panel):
+    panel._history.add([fftscope.run(64, backend="emulated")] * 2)
+    may_end = threading.Event()
+    panel._runner.start(may_end.wait)
+    assert "Saved 2 records" in press(panel, "Save")
+    may_end.set()
+    later = fftscope.explorer(backend="emulated")
+    later._files.folder.value = panel._files.folder.value
+    press(later, "Load")
+    assert later.history == panel.history
+
+
+def test_a_late_correlation_does_not_go_under_another_run(panel, monkeypatch):
+    failed = fftscope.run((7001, 7001), budget="1GiB", backend="emulated")
+    correlate = actions.DeviceWork.correlate
+
+    def overtaken(device, scene):
+        panel._show_result(failed)
+        return correlate(device, scene)
+
+    monkeypatch.setattr(actions.DeviceWork, "correlate", overtaken)
+    panel.run()
+    assert (panel._outcome.result, panel._outcome.correlation) == (failed, None)
+
+
+def test_a_sweeps_marks_keep_the_label_of_an_inferred_time(panel):
+    panel._chooser.fields.card.value, panel._sweep_fields.numbers.value = "T4", "1024"
+    panel.measure()
+    marks = [text for text in readings(plot_of(panel, "speed")) if ": peak " in text]
+    assert {text.split()[-1] for text in marks} == {"(inferred)."}
+    assert panel.sweeps[0].to_csv().splitlines()[1].endswith(",True")

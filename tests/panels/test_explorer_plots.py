@@ -2,6 +2,7 @@
 
 import re
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from fftscope import Transform
 from fftscope.core.amounts import GIB, MIB, format_need_and_budget, format_seconds
 from fftscope.core.layout_pattern import PRESETS, with_preset
 from fftscope.core.transform import KINDS
+from fftscope.panels.explorer.actions import DeviceWork
 from fftscope.views.live import limits
 from tests.support.explorer import PLOTS, plot_of, readings, spots_of
 
@@ -144,3 +146,61 @@ def test_measurements_lie_only_over_the_card_and_budget_that_they_speak_for():
     for card in ("T4", "H200"):
         panel._chooser.fields.card.value = card
         assert measured_sizes(panel, "speed") == set()
+
+
+def test_a_run_from_the_first_release_is_known_by_its_cards_name():
+    run = fftscope.load(Path(__file__).parents[1] / "samples/v1-run-measured.json")
+    panel = fftscope.explorer(run.transform, run.budget_bytes, backend="emulated")
+    panel._history.add([run])
+    panel._redraw()
+    assert measured_sizes(panel, "curves")
+    panel._chooser.fields.card.value = "H200"
+    assert not measured_sizes(panel, "curves")
+
+
+def test_a_frame_that_asks_the_same_does_not_start_a_search_again(monkeypatch):
+    jobs, started, may_answer = [], threading.Event(), threading.Event()
+
+    def waiting(estimator, _):
+        jobs.append(estimator.job)
+        started.set()
+        may_answer.wait()
+
+    monkeypatch.setattr(limits, "answer_limit", waiting)
+    panel = fftscope.limits_explorer(backend="emulated")
+    assert started.wait(60)
+    panel._redraw()
+    assert not jobs[0].cancel.is_set()
+    panel._budget.set("512MiB")
+    assert jobs[0].cancel.is_set()
+    may_answer.set()
+
+
+def test_an_answer_to_an_earlier_question_is_not_shown(monkeypatch):
+    panel, search = fftscope.limits_explorer(backend="emulated"), DeviceWork.search
+
+    def overtaken(device, family):
+        panel._controls.linked.value = False
+        return search(device, family)
+
+    monkeypatch.setattr(DeviceWork, "search", overtaken)
+    panel._runner.press_and_wait("Largest size")
+    assert (panel._found.value, "not shown" in panel._runner.problem.value) == ("", True)
+
+
+def test_the_star_follows_what_confirming_found(monkeypatch):
+    panel = fftscope.limits_explorer(backend="emulated")
+    starred = len(spots_of(plot_of(panel, "speed")))
+    none_faster = replace(panel._verdict.result, faster=())
+    monkeypatch.setattr(DeviceWork, "confirm", lambda *_: none_faster)
+    panel._runner.press_and_wait("Confirm on GPU")
+    assert len(spots_of(plot_of(panel, "speed"))) == starred - 1
+
+
+@pytest.mark.parametrize("name", ["curves", "speed"])
+def test_the_keys_start_in_the_pane_of_sizes(name):
+    panel = fftscope.explorer((7001, 7001), backend="emulated")
+    plot, right = plot_of(panel, name), {"action": "step", "right": 1, "down": 0, "count": 1}
+    for message in (right, right, right, {"action": "pick"}):
+        plot.answer(message)
+    assert (panel.transform.shape[0] > 7001, panel.transform.batch) == (True, 1)

@@ -34,6 +34,7 @@ def test_columns_need_the_work_area_that_rows_do_not(backend):
     split, transposed = remedy(result, "split_batch"), remedy(result, "transpose")
     assert split.parts == (replace(COLUMNS, batch=2048),)
     assert (transposed.fits, transposed.parts) == (True, (Transform(10000, 4096),))
+    assert (result.remedies[0], transposed.seconds) == (split, None)  # transposing is not free
     assert split.confirmed is transposed.confirmed is (True if backend == "cufft" else None)
     assert fftscope.fit(10000, "600MiB", batch=4096, backend=backend).work_bytes == 0
 

@@ -141,3 +141,25 @@ def test_confirming_times_the_remedies_and_ranks_them_again():
         None,
         {"modelled"},
     )
+
+
+def test_timing_that_cannot_go_on_keeps_what_it_has(monkeypatch):
+    def one_then_no_cuda(sweeping):
+        sweeping._add_measured({"fits": True, "execute_seconds": 0.002})
+        raise fftscope.UnavailableError("CUDA does not start.")
+
+    monkeypatch.setattr("fftscope.tools.sweep.sweep._Sweep.measure", one_then_no_cuda)
+    asked = replace(modelled(1021, GIB, batch=4096), notes=())
+    timed = with_times_measured(CardChoice("emulated", MODEL), Job(), asked)
+    assert (timed.measured_seconds, timed.faster) == (0.002, asked.faster)
+    assert timed.notes == ("Only 1 of 2 were tried.", "It could not go on. CUDA does not start.")
+
+
+def test_a_faster_size_that_does_not_fit_is_only_a_note():
+    result = modelled((7001, 7001), "500MiB")
+    assert result.faster == ()
+    assert "Padding to 7168×7168 would be 8." in " ".join(result.notes)
+
+
+def test_a_microsecond_is_no_reason_to_pad():
+    assert modelled(1009).faster == () != modelled(1009, batch=10_000).faster

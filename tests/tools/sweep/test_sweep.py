@@ -194,3 +194,16 @@ def test_a_stored_row_that_is_no_transform_is_damage(tmp_path):
     (tmp_path / "s.json").write_text(json.dumps(stored))
     with pytest.raises(RecordError, match="damaged"):
         fftscope.load(tmp_path / "s.json")
+
+
+def test_a_stored_row_is_read_as_a_typed_transform_is(tmp_path):
+    result = modelled(64)
+    stored = result.to_dict()
+    stored["rows"][0]["precision"] = " Single"
+    (tmp_path / "s.json").write_text(json.dumps(stored))
+    assert fftscope.load(tmp_path / "s.json") == result
+
+
+def test_the_summary_gives_the_span_of_sizes_and_of_batches():
+    assert "): 8 to 4096, batch 3\n" in str(modelled(4096, 8, 512, batch=3))
+    assert "): 64, batch 1 to 9\n" in str(modelled(64, vary="batch", from_=1, to=9))

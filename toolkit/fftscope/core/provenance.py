@@ -50,3 +50,7 @@ class Provenance:
     device: DeviceInfo
     fftscope_version: str = __version__
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+def time_source(source: str | None, is_inferred: bool | None) -> str:
+    return MEASURED if source == MEASURED else "inferred" if is_inferred else MODELLED

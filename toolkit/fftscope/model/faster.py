@@ -10,6 +10,7 @@ from fftscope.model.remedy import RemedyContext, Subject, changed_subject
 
 NEARBY = 0.125  # how much an axis may grow or shrink
 LEAST_SPEEDUP = 1.15  # a smaller one is within the model's own error
+_LEAST_SAVED_SECONDS = 5e-6  # less is lost in the time that a launch takes
 _MOST_NAMED = 3
 
 
@@ -63,11 +64,16 @@ def _descend(
 
 
 def faster_neighbours(context: RemedyContext[Subject]) -> list[Neighbour[Subject]]:
-    """The fastest that fits, and after it any that needs less padding and is still faster."""
-    slowest = context.seconds(context.subject) / LEAST_SPEEDUP
-    named: list[Neighbour[Subject]] = []
-    for each in padded_neighbours(context):
-        is_smaller = not named or each.footprint.data_bytes < named[-1].footprint.data_bytes
-        if each.seconds <= slowest and each.footprint.fits(context.budget) and is_smaller:
+    """The fastest that fits, and after it any that needs less padding and is still faster.
+
+    If none of those fits, it is the fastest that does not.
+    """
+    seconds = context.seconds(context.subject)
+    slowest = min(seconds / LEAST_SPEEDUP, seconds - _LEAST_SAVED_SECONDS)
+    faster = [each for each in padded_neighbours(context) if each.seconds <= slowest]
+    named = faster[:1]
+    for each in faster[1:]:
+        is_smaller = each.footprint.data_bytes < named[-1].footprint.data_bytes
+        if is_smaller and each.footprint.fits(context.budget):
             named.append(each)
     return named[:_MOST_NAMED]

@@ -75,8 +75,7 @@ class Model:
     def bandwidth(self) -> int | None:
         if self.surveyed is None:
             return self.target.bandwidth
-        named = (card.bandwidth for card in known_cards() if card.is_called(self.surveyed.name))
-        return self.surveyed.bandwidth or next(named, None)  # an old profile has only the name
+        return _bandwidth_of(self.surveyed)
 
     @property
     def is_time_inferred(self) -> bool:
@@ -142,12 +141,12 @@ class Model:
     def speaks_for(self, device: DeviceInfo) -> bool:
         """Whether figures from that device belong beside its own."""
         version = Version.parse(device.cufft_version)
-        bandwidths = (each or TIMED_BANDWIDTH for each in (self.bandwidth, device.bandwidth))
+        own, other = self.bandwidth or TIMED_BANDWIDTH, _bandwidth_of(device)
         return (
             Target(version).generation is self.calibration.generation
             and (device.compute_capability or MEASURED_CAPABILITY)
             == self.calibration.compute_capability
-            and (device.bandwidth is None or math.isclose(*bandwidths, rel_tol=0.05))
+            and (other is None or math.isclose(own, other, rel_tol=0.05))
         )
 
     def emulated_device(self, free_bytes: int | None = None) -> DeviceInfo:
@@ -227,3 +226,8 @@ def _shipped_model(target: Target) -> Model:
 @cache
 def _read_calibration(path: Path) -> Calibration:
     return Calibration.from_json(path.read_bytes())
+
+
+def _bandwidth_of(device: DeviceInfo) -> int | None:
+    named = (card.bandwidth for card in known_cards() if card.is_called(device.name))
+    return device.bandwidth or next(named, None)  # an old record has only the name

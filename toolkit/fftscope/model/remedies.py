@@ -17,7 +17,7 @@ from fftscope.model.faster import NEARBY, padded_neighbours
 from fftscope.model.footprint import Footprint, FootprintOf
 from fftscope.model.model import Model
 from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
-from fftscope.model.remedy import Remedy, RemedyContext, Subject, changed_subject
+from fftscope.model.remedy import Remedy, RemedyContext, Subject, changed_subject, untimed
 from fftscope.model.splits import slabs, split_batch
 
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
@@ -83,7 +83,7 @@ def transpose(context: RemedyContext[Transform]) -> Iterator[Remedy]:
         "The output is contiguous too. Doing that on the card takes a second buffer of "
         f"{format_bytes(strided.buffer_bytes[0])}, which is not counted."
     )
-    yield from context.offer("transpose", advice, packed, caveat)
+    yield from map(untimed, context.offer("transpose", advice, packed, caveat))
 
 
 def in_place(context: RemedyContext[Transform]) -> Iterator[Remedy]:

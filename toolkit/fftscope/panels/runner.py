@@ -13,13 +13,15 @@ from fftscope.views.html import message
 
 
 class RunControls:
-    def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
+    def __init__(self, actions: Mapping[str, Callable[[], None]], leads: bool = True) -> None:
+        """`leads` makes the first action the panel's main button."""
         self._actions = actions
         self.buttons = {label: widgets.Button(description=label) for label in actions}
         for label, button in self.buttons.items():
             button.on_click(lambda _, label=label: actions[label]())
-        self.button = styled(next(iter(self.buttons.values())), "fs-primary")
-        self.button.icon = "play"
+        self.button = next(iter(self.buttons.values()))
+        if leads:
+            styled(self.button, "fs-primary").icon = "play"
         self.cancel_button = widgets.Button(description="Cancel", icon="stop", disabled=True)
         self._bar = widgets.FloatProgress(
             max=1.0, layout={"visibility": "hidden"}, style={"bar_color": "#0072b2"}

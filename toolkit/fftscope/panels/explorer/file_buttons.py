@@ -1,6 +1,7 @@
 """Export, Save and Load, and the folder that they use."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -16,37 +17,34 @@ from fftscope.views.blocks import Box, Notes
 from fftscope.views.html import fragment
 
 _MOST_PROBLEMS = 3
+_TOOLTIPS = {
+    "Export": "Write this transform as a C and a CuPy program, for a bug report",
+    "Save": "Write every run and sweep of the history into the folder",
+    "Load": "Bring the folder's runs and sweeps, or one file's, into the history",
+}
 
 
 class FileButtons:
     def __init__(
-        self,
-        chooser: TransformChooser,
-        history: HistoryView,
-        runner: RunControls,
-        loaded: Callable[[], None],
+        self, chooser: TransformChooser, history: HistoryView, loaded: Callable[[], None]
     ) -> None:
-        self._chooser, self._history, self._runner, self._loaded = chooser, history, runner, loaded
+        self._chooser, self._history, self._loaded = chooser, history, loaded
         self.folder = styled(
             widgets.Text("fftscope-runs", description="Folder", layout=FIELD_LAYOUT), "fs-folder"
         )
-        self.buttons = {
-            label: widgets.Button(description=label, tooltip=tooltip)
-            for label, tooltip in (
-                ("Export", "Write this transform as a C and a CuPy program, for a bug report"),
-                ("Save", "Write every run and sweep of the history into the folder"),
-                ("Load", "Bring the folder's runs and sweeps, or one file's, into the history"),
-            )
-        }
+        actions = {"Export": self._export, "Save": self._save, "Load": self._load}
+        # A folder may be large or far away, and Save must not wait for a sweep.
+        self.runner = RunControls(
+            {label: partial(self._start, action) for label, action in actions.items()}, leads=False
+        )
+        for label, button in self.runner.buttons.items():
+            button.tooltip = _TOOLTIPS[label]
         self.outcome = styled(widgets.HTML(), "fs-file-outcome")
-        self.rows = [styled(row(*self.buttons.values()), "fs-actions"), self.folder, self.outcome]
-        self.buttons["Export"].on_click(lambda _: self._attempt(self._export))
-        # A folder may be large or far away.
-        for label, action in (("Save", self._save), ("Load", self._load)):
-            self.buttons[label].on_click(lambda _, action=action: self._start(action))
+        buttons = styled(row(*self.runner.buttons.values()), "fs-actions")
+        self.rows = [buttons, self.folder, self.outcome, self.runner.problem]
 
     def _start(self, action: Callable[[Path], Box]) -> None:
-        self._runner.start(lambda: self._attempt(action), queue=True)
+        self.runner.start(lambda: self._attempt(action))
 
     def _attempt(self, action: Callable[[Path], Box]) -> None:
         try:
@@ -68,7 +66,7 @@ class FileButtons:
 
     def _load(self, path: Path) -> Box:
         records, problems = files.load_records(path)
-        new = [each for each in dict.fromkeys(records) if each not in self._history.records]
+        new = [each for each in records if each not in self._history.records]
         self._history.add(new)
         if records:
             self._loaded()

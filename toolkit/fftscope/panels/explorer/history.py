@@ -1,5 +1,6 @@
 """The history view: past runs and sweeps, and a comparison of the runs."""
 
+import threading
 from collections.abc import Callable, Iterable
 
 import ipywidgets as widgets
@@ -20,6 +21,7 @@ _COMPARED_RUNS = 10
 class HistoryView:
     def __init__(self, recall: Callable[[Kept], None], picked: Callable[[Transform], None]) -> None:
         self.records: tuple[Kept, ...] = ()
+        self._adding = threading.Lock()  # Load and a run may end together
         empty = message("Runs and sweeps gather here. Load brings back those that were saved.")
         self._table = widgets.HTML(empty, layout={"max_height": "220px", "overflow": "auto"})
         self.comparison = PlotWidget("fs-comparison", picked=picked)
@@ -33,7 +35,11 @@ class HistoryView:
         self.recall_button.on_click(lambda _: recall(self.records[self.chooser.value - 1]))
 
     def add(self, records: Iterable[Kept]) -> None:
-        self.records += tuple(records)
+        with self._adding:
+            self.records += tuple(records)
+            self._show()
+
+    def _show(self) -> None:
         numbered = list(enumerate(self.records, start=1))
         if not numbered:
             return

@@ -20,7 +20,7 @@ from fftscope.views.results import sweep
 from fftscope.views.results.run import run_box
 
 
-class ResultView:
+class OutcomeView:
     def __init__(
         self, scene_changed: Callable[[], None], picked: Callable[[Transform], None]
     ) -> None:

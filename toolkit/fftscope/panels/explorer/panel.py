@@ -19,7 +19,7 @@ from fftscope.panels.explorer.actions import DeviceWork
 from fftscope.panels.explorer.file_buttons import FileButtons
 from fftscope.panels.explorer.files import Kept
 from fftscope.panels.explorer.history import HistoryView
-from fftscope.panels.explorer.outcome import ResultView
+from fftscope.panels.explorer.outcome import OutcomeView
 from fftscope.panels.explorer.slow_answers import SlowAnswers
 from fftscope.panels.explorer.sweep_fields import SweepFields
 from fftscope.panels.explorer.tabs import HISTORY, LAYOUT, LIMITS, RESULT, SPEED, Tabs
@@ -71,7 +71,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._verdict = FitWidget(self._go_to)
         self._tabs = Tabs(self._redraw, self._go_to)
         self._layout = LayoutView(self._controls)
-        self._outcome = ResultView(self._correlate_again, self._go_to)
+        self._outcome = OutcomeView(self._correlate_again, self._go_to)
         self._history = HistoryView(self._recall, self._go_to)
         self._sweep_fields = SweepFields()
         self._runner = RunControls(
@@ -83,7 +83,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 "Largest batch": lambda: self._start_search(of_size=False),
             }
         )
-        self._files = FileButtons(self._chooser, self._history, self._runner, self._show_loaded)
+        self._files = FileButtons(self._chooser, self._history, self._show_loaded)
         self._back = widgets.Button(description="Back", disabled=True)
         self._back.tooltip = "Undo the last click on a plot, or the last Apply"
         self._back.on_click(lambda _: self._go_back())
@@ -247,7 +247,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def _correlate(self, device: DeviceWork) -> None:
         result = self._outcome.result
         if isinstance(result, RunResult) and result.ok:
-            self._outcome.show_correlation(device.correlate(self._outcome.scene(result.transform)))
+            correlation = device.correlate(self._outcome.scene(result.transform))
+            if self._outcome.result is result:
+                self._outcome.show_correlation(correlation)
 
     def _correlate_again(self) -> None:
         def work() -> None:
@@ -277,23 +279,29 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._start(work)
 
     def _start_search(self, of_size: bool) -> None:
-        def work(device: DeviceWork, setting: Setting, controls: _Controls) -> None:
+        def work(device: DeviceWork, setting: Setting, _: _Controls) -> None:
             result = device.search(setting.sizes if of_size else setting.batches)
             with self._refreshing:
-                if controls == self._controls_now():
+                if self._is_still_asked(setting):
                     self._found.value = fragment(*limit.describe(result))
 
         self._start(work)
 
     def _start_confirming(self) -> None:
-        def work(device: DeviceWork, _: Setting, controls: _Controls) -> None:
-            result = device.confirm(controls.transform)
+        def work(device: DeviceWork, setting: Setting, _: _Controls) -> None:
+            result = device.confirm(setting.choice)
             with self._refreshing:
-                if controls == self._controls_now():
+                if self._is_still_asked(setting):
+                    self._setting = replace(setting, verdict=result)
                     self._verdict.set(result)
                     self._redraw()
 
         self._start(work)
+
+    def _is_still_asked(self, setting: Setting) -> bool:
+        if setting is not self._setting:
+            self._runner.tell("The controls moved meanwhile, so that answer is not shown.")
+        return setting is self._setting
 
     def _show_loaded(self) -> None:
         self._tabs.view.value = HISTORY
@@ -302,7 +310,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         device = self._chooser.state_for(record.provenance.device, record.budget_bytes)
         if isinstance(record, RunResult):
             return _Controls(record.transform, device, record.work_area)
-        return _Controls(record.rows[0].transform, device, "auto")
+        swept = [each.transform for each in record.rows]
+        stays = self._setting and self._setting.choice in swept
+        return _Controls(self.transform if stays else swept[0], device, "auto")
 
     def _recall(self, record: Kept) -> None:
         controls = self._made_at.get(id(record)) or self._controls_of_loaded(record)

@@ -25,12 +25,12 @@ class SlowAnswers:
         self._ready = ready
         self._known: OrderedDict[Hashable, Any] = OrderedDict()
         self._wanted: dict[Hashable, Callable[[Job], Any]] = {}
+        self._in_hand: set[Hashable] = set()
         self._cancel = threading.Event()
         self._thread: threading.Thread | None = None
         self._uses_thread = host.shows_updates_from_threads()
 
     def begin(self) -> None:
-        self._cancel.set()
         self._wanted = {}
 
     def get(
@@ -46,7 +46,12 @@ class SlowAnswers:
         return answer
 
     def end(self) -> None:
+        is_running = self._thread and self._thread.is_alive() and not self._cancel.is_set()
+        if is_running and self._wanted and self._wanted.keys() <= self._in_hand:
+            return  # as for each frame of a sweep, which would otherwise never let it finish
+        self._cancel.set()
         if self._wanted:
+            self._in_hand = set(self._wanted)
             self._cancel = threading.Event()
             arguments = self._wanted, self._cancel
             self._thread = threading.Thread(target=self._work, args=arguments, daemon=True)

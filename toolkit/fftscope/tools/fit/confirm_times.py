@@ -24,14 +24,14 @@ def with_times_measured(choice: DeviceChoice, job: Job, result: FitResult) -> Fi
     transforms = list(dict.fromkeys(filter(None, wanted)))
     if not transforms:
         return replace(result, notes=(*result.notes, "Nothing was timed: no one plan could run."))
-    swept = run_sweep(replace(choice, budget=result.budget_bytes), job.part("timing"), transforms)
-    job.raise_if_cancelled()
-    if not swept.complete:
-        raise KeyboardInterrupt  # which the sweep took as its own to answer
+    budgeted = replace(choice, budget=result.budget_bytes)
+    swept = run_sweep(budgeted, job.part("timing"), transforms, raises_if_stopped=True)
     timed = {row.transform: row for row in swept.rows if row.fits}
     seconds = timed[own].execute_seconds if own in timed else None
     faster = sorted(_measured_sizes(result, timed, seconds), key=lambda each: -each.speedup)
     notes = [f"{row.transform} was not timed. {row.problem}" for row in swept.rows if not row.fits]
+    if not swept.complete:
+        notes += (f"Only {len(swept.rows)} of {swept.asked} were tried.", *swept.notes)
     if slower := [each.transform for each in faster if each.speedup <= 1 and each.transform]:
         shapes = ", ".join(format_shape(each.shape) for each in slower)
         notes.append(f"The model expected {shapes} to be faster, but it measured no faster.")

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fftscope.core.provenance import MODELLED, Source
+from fftscope.core.amounts import format_shape
+from fftscope.core.provenance import MODELLED, Source, time_source
 from fftscope.core.transform import Transform
 from fftscope.model.faster import faster_neighbours
 from fftscope.model.frameworks.array_fft import ArrayFft
@@ -46,26 +47,35 @@ def speed_of(estimator: Estimator, question: FitQuestion) -> Speed:
         context = transform_context(
             subject, estimator.price, model, estimator.budget, question.plans
         )
-        seconds, faster = model.seconds(subject), _faster_sizes(context)
         reason = model.duration(subject).reason
-    else:
-        executed = predict_call(question.via, subject, model.footprint).executed
-        seconds = sum(map(model.seconds, executed))
-        faster = _faster_sizes(call_context(estimator, subject, question.via))
-        reason = f"That is cuFFT's part alone, without {question.via}'s own copies and scaling."
-    return Speed(seconds, reason, faster, model.time_notes([subject]))
+        return _with_faster_sizes(context, model.seconds(subject), reason, estimator)
+    executed = predict_call(question.via, subject, model.footprint).executed
+    reason = f"That is cuFFT's part alone, without {question.via}'s own copies and scaling."
+    call = call_context(estimator, subject, question.via)
+    return _with_faster_sizes(call, sum(map(model.seconds, executed)), reason, estimator)
 
 
-def _faster_sizes(context: RemedyContext[Subject]) -> tuple[FasterSize, ...]:
-    seconds = context.seconds(context.subject)
-    return tuple(
+def _with_faster_sizes(
+    context: RemedyContext[Subject], seconds: float, reason: str, estimator: Estimator
+) -> Speed:
+    own, notes = context.seconds(context.subject), estimator.model.time_notes([context.subject])
+    neighbours = faster_neighbours(context)
+    if neighbours and not (best := neighbours[0]).footprint.fits(context.budget):
+        source = time_source(MODELLED, estimator.model.is_time_inferred)
+        note = (
+            f"Padding to {format_shape(best.subject.shape)} would be {own / best.seconds:.1f} "
+            f"times as fast ({source}), but that does not fit."
+        )
+        return Speed(seconds, reason, (), [note, *notes])
+    faster = (
         FasterSize(
             transform=each.subject if isinstance(each.subject, Transform) else None,
-            speedup=seconds / each.seconds,
+            speedup=own / each.seconds,
             peak_bytes=each.footprint.peak_bytes,
             source=MODELLED,
             seconds=each.seconds,
             call=each.subject if isinstance(each.subject, ArrayFft) else None,
         )
-        for each in faster_neighbours(context)
+        for each in neighbours
     )
+    return Speed(seconds, reason, tuple(faster), notes)

@@ -37,6 +37,7 @@ class SweepRow:
     execute_max_seconds: float | None = None
     problem: str | None = None
     layout: Layout | None = None
+    time_inferred: bool | None = None  # of the model's times
 
     @classmethod
     def blank(cls, transform: Transform, source: Source, model: Model) -> Self:
@@ -46,11 +47,13 @@ class SweepRow:
             data_bytes=transform.data_bytes,
             estimated_needed_bytes=model.footprint(transform).needed_bytes,
             estimated_seconds=model.seconds(transform),
+            time_inferred=model.is_time_inferred,
         )
 
     def __post_init__(self) -> None:
         """A stored row must name a transform that could be."""
-        replace(self.transform)
+        for name, value in vars(replace(self.transform)).items():
+            object.__setattr__(self, name, value)  # as Transform spells it
 
     @property
     def transform(self) -> Transform:

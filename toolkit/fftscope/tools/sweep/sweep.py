@@ -119,6 +119,7 @@ def run_sweep(
     job: Job,
     transforms: Sequence[Transform],
     grown: Callable[[SweepResult], None] = lambda _: None,
+    raises_if_stopped: bool = False,
 ) -> SweepResult:
     """`grown` gets the result so far, after each row."""
     if choice.has_gpu:
@@ -129,7 +130,8 @@ def run_sweep(
     try:
         sweeping.measure() if choice.has_gpu else sweeping.model()
     except (CancelledError, KeyboardInterrupt):
-        pass
+        if raises_if_stopped:
+            raise
     except FftscopeError as error:  # as when a crash leaves CUDA unable to start again
         if not sweeping.result.rows:
             raise

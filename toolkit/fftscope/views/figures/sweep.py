@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from fftscope.core.amounts import format_shape
-from fftscope.core.provenance import MEASURED
+from fftscope.core.provenance import MEASURED, time_source
 from fftscope.tools.sweep.result import SweepResult, SweepRow
 from fftscope.views.figures import style
 from fftscope.views.figures.units import BYTES, SECONDS, Unit, format_count
@@ -26,15 +26,14 @@ def sweep_figure(result: SweepResult, width: float = 9.6) -> Figure:
     placed = sorted(zip(row_places(result), result.rows, strict=True), key=_place)
     places = [place for place, _ in placed]
     is_measured, figure = result.source == MEASURED, style.new_figure(width, 3.4)
-    origin = "measured" if is_measured else "modelled"
-    timed = "inferred" if result.time_inferred and not is_measured else origin
+    origin, timed = result.source, time_source(result.source, result.time_inferred)
     memory = style.add_axes(figure, (0.085, 0.24, 0.385, 0.67), f"Memory ({origin})", label, "")
     time = style.add_axes(figure, (0.585, 0.24, 0.39, 0.67), f"One execution ({timed})", label, "")
 
     needed = [row.estimated_needed_bytes for _, row in placed]
     expected = [row.estimated_seconds for _, row in placed]
     look: dict[str, Any] = style.MODEL_CURVE | {"color": style.BLUE, "marker": "."}
-    handles = memory.plot(places, needed, label="model (memory needed)", **look)
+    handles = memory.plot(places, needed, label="model (need, and time)", **look)
     time.plot(places, expected, **look)
     ran = [(place, row) for place, row in placed if is_measured and row.execute_seconds]
     if ran:

@@ -37,6 +37,7 @@ class Frame(NamedTuple):
     encoding: str
     description: str
     spots: Sequence[Spots] = ()  # where two coincide, the earlier is read
+    start: tuple[float, float] | None = None  # where the first arrow key reads
 
     def nearest(self, x: float, y: float) -> Pointed | None:
         def distances(places: Places) -> Places:
@@ -46,6 +47,8 @@ class Frame(NamedTuple):
         return self._least(distances)
 
     def first(self) -> Pointed | None:
+        if self.start:
+            return self.nearest(*self.start)
         return self._least(lambda places: np.zeros(len(places)))
 
     def next_from(self, start: Pointed, right: int, down: int) -> Pointed | None:

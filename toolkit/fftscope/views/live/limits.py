@@ -99,7 +99,7 @@ def _curves(model: Model, budget: int, family: TransformRange, top_bytes: int) -
 
 def curves_frame(setting: Setting) -> Frame:
     model, budget = setting.estimator.model, setting.estimator.budget
-    up = Scale(2 * MIB, max(_ABOVE_BUDGET * budget, 64 * MIB), BYTES, is_log=True)
+    up = Scale(min(2 * MIB, budget / 2), max(_ABOVE_BUDGET * budget, 64 * MIB), BYTES, is_log=True)
     sheet, said = _curves_sheet(setting.size_label, setting.pixels), []
     sheet.begin()
     families = (setting.sizes, (_SMOOTH, _AWKWARD)), (setting.batches, (BATCH_CURVE,))
@@ -132,7 +132,7 @@ def sawtooth_frame(setting: Setting) -> Frame:
     sheet = _sawtooth_sheet(setting.size_label, setting.pixels)
     sheet.begin()
     up = Scale(0, max(3 * estimator.budget, 16 * MIB), BYTES)
-    pane = sheet.pane(0, Scale(0, top, COUNT), up, ticks=6)
+    pane = sheet.pane(0, Scale(0, top, COUNT), up, ticks=6 if top < 10**7 else 3)
     is_sample = len(teeth.numbers) < top and not family.powers_of_two_only
     pane.heading(f"a sample of {len(teeth.numbers):,} sizes" if is_sample else "every size")
     setting.plot_by_factors(pane, teeth)
@@ -167,6 +167,8 @@ def map_frame(setting: Setting) -> Frame:
     columns = setting.slow.get(landscape.fit_map, estimator, sizes, top_size, top_batch)
     if columns:
         _fill_map(pane, columns, sizes.powers_of_two_only)
+        if not any(each.none_fit_above for each in columns):
+            pane.note("nothing fits in this budget", corner="upper right")
     else:
         pane.note("working out the map …", corner="upper right")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fftscope.core.amounts import format_bytes, format_seconds
-from fftscope.core.provenance import MEASURED
+from fftscope.core.provenance import MEASURED, time_source
 from fftscope.core.transform import Transform
 from fftscope.model.model import Model
 from fftscope.tools.run.result import RunResult
@@ -33,6 +33,7 @@ class Mark(NamedTuple):
 
     def reading(self) -> Reading:
         record = self.record
+        source: str = record.source
         if isinstance(record, RunResult):
             parts = [
                 run_outcome(record).lower(),
@@ -41,19 +42,20 @@ class Mark(NamedTuple):
             if record.execute_seconds:
                 parts.append(f"first execution {format_seconds(record.execute_seconds)}")
         elif record.fits:
+            source = time_source(source, record.time_inferred)
             parts = [f"peak {format_bytes(self.nbytes)}", format_seconds(record.execute_seconds)]
             if self.seconds_range:
                 parts[-1] += f" {spread_text(record)}"
                 parts.append(f"planned in {format_seconds(record.plan_seconds)}")
         else:
             parts = [f"failed: {row_outcome(record)}"]
-        text = f"{size_and_batch(self.transform)}: {', '.join(parts)} ({record.source})."
+        text = f"{size_and_batch(self.transform)}: {', '.join(parts)} ({source})."
         return Reading(text, self.transform)
 
 
 def marks_of(records: Iterable[RunResult | SweepResult], model: Model, budget: int) -> list[Mark]:
-    """The last of each transform, of those that say something about this card and budget."""
-    found: dict[tuple[Transform, str], Mark] = {}
+    """The last run and row of each transform that say something about this card and budget."""
+    found: dict[tuple[Transform, str, str], Mark] = {}
     for record in records:
         if model.speaks_for(record.provenance.device):
             had_as_much = record.budget_bytes >= _SAME_BUDGET * budget
@@ -61,7 +63,7 @@ def marks_of(records: Iterable[RunResult | SweepResult], model: Model, budget: i
                 [run_mark(record)] if isinstance(record, RunResult) else sweep_marks(record)
             ):
                 if had_as_much or "fail" not in mark.marker:
-                    found[mark.transform, record.source] = mark
+                    found[mark.transform, record.source, record.record_kind] = mark
     return list(found.values())
 
 

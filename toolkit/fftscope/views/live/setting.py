@@ -10,7 +10,7 @@ import numpy as np
 from fftscope.core.amounts import format_need_and_budget, format_seconds
 from fftscope.core.errors import InputError
 from fftscope.core.primes import format_factors, has_large_prime, is_smooth
-from fftscope.core.provenance import MODELLED
+from fftscope.core.provenance import MODELLED, time_source
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
 from fftscope.tools.fit.estimator import Estimator
@@ -35,7 +35,7 @@ SORT_KEYS = [key_for(look, label) for label, look in _SORTS.items()]
 MARK_KEYS = [key_for(style.MARKERS[name], name) for name in ("your choice", "measured", "failed")]
 
 
-class SlowAnswers(Protocol):
+class AnswersWhenReady(Protocol):
     def get(
         self, question: Callable[..., Answer], estimator: Estimator, *given: Any
     ) -> Answer | None:
@@ -49,7 +49,7 @@ class Setting:
     axes: tuple[int, ...]  # those that a size moves
     verdict: FitResult
     marks: Sequence[Mark]
-    slow: SlowAnswers
+    slow: AnswersWhenReady
     pixels: int = PLAIN_PIXELS  # across the picture
 
     @cached_property
@@ -66,7 +66,7 @@ class Setting:
 
     @property
     def time_source(self) -> str:
-        return "inferred" if self.estimator.model.is_time_inferred else "modelled"
+        return time_source(MODELLED, self.estimator.model.is_time_inferred)
 
     def chosen(self, family: TransformRange) -> int:
         return self.choice.shape[family.axes[0]] if family.axes else self.choice.batch
@@ -79,7 +79,8 @@ class Setting:
             return Reading(f"{size_and_batch(member)}: {error}")
         model, budget = self.estimator.model, self.estimator.budget
         footprint = model.footprint(transform)
-        name = f"{size_and_batch(transform)} ({format_factors(transform.shape[self.axes[0]])})"
+        shape, comma, batch = size_and_batch(transform).partition(", batch")
+        name = f"{shape} ({format_factors(transform.shape[self.axes[0]])}){comma}{batch}"
         if not succeeded(footprint.status):
             return Reading(
                 f"{name}: cuFFT refuses it with {footprint.status} (modelled).", transform
@@ -128,6 +129,7 @@ class Setting:
         elif pane.holds(number, height):
             look = style.MARKERS["your choice"]
             pane.plot([number], [height], look, lambda _: self.read(self.choice))
+            pane.start_keys_at(number, height)
         else:
             pane.note("your choice is off scale")
 

@@ -129,6 +129,11 @@ class Pane:
         places = places_of(self._sheet.figure, np.column_stack([xs, ys])[inside])
         self._sheet.spots.insert(0, Spots(places, lambda index: read(int(inside[index]))))
 
+    def start_keys_at(self, number: float, height: float) -> None:
+        """The first pane that says so has its way."""
+        x, y = places_of(self._sheet.figure, self._pixels([number], [height]))[0]
+        self._sheet.start = self._sheet.start or (x, y)
+
     def holds(self, number: float, height: float) -> bool:
         return bool(self._is_inside(*self._pixels([number], [height])).all())
 
@@ -208,10 +213,11 @@ class Sheet:
         self._lines: dict[tuple[Axes, str], Line2D] = {}
         self.stamps: list[Label] = []
         self.spots: list[Spots] = []
+        self.start: tuple[float, float] | None = None
 
     def begin(self) -> None:
         style.canvas_of(self.figure).restore_region(self._background)
-        self.stamps, self.spots = [], []
+        self.stamps, self.spots, self.start = [], [], None
 
     def pane(self, index: int, across: Scale, up: Scale, ticks: int = 5) -> Pane:
         return Pane(self, self._axes[index], across, up, ticks)
@@ -226,7 +232,7 @@ class Sheet:
 
     def finish(self, description: str) -> Frame:
         image = stamped_jpeg(pixels_of(self.figure), self.stamps, self.figure.dpi)
-        return Frame(image, "jpeg", description, self.spots)
+        return Frame(image, "jpeg", description, self.spots, self.start)
 
 
 def key_for(look: dict[str, Any], label: str) -> Line2D:

@@ -41,7 +41,7 @@ def _sheet(size_label: str, source: str, pixels: int) -> Sheet:
         PaneTitles("By batch", "batch", 0.35),
     ]
     return Sheet(
-        titles, [*SORT_KEYS, key_for(style.MARKERS["faster"], "fastest"), *MARK_KEYS], pixels
+        titles, [*SORT_KEYS, key_for(style.MARKERS["faster"], "best padding"), *MARK_KEYS], pixels
     )
 
 

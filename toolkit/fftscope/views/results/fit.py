@@ -12,7 +12,7 @@ from fftscope.core.amounts import (
 )
 from fftscope.core.plan_call import layout_arguments, plan_call
 from fftscope.core.primes import format_factors
-from fftscope.core.provenance import MEASURED
+from fftscope.core.provenance import MEASURED, time_source
 from fftscope.core.status import succeeded
 from fftscope.model.remedy import Remedy
 from fftscope.tools.fit.result import FitResult
@@ -30,7 +30,13 @@ from fftscope.views.blocks import (
     Tone,
 )
 from fftscope.views.kinds import ResultView
-from fftscope.views.parts import bullets, exact_bytes, layout_blocks, origin, summary_box
+from fftscope.views.parts import (
+    bullets,
+    exact_bytes,
+    layout_blocks,
+    origin,
+    summary_box,
+)
 
 PLANS_HINT = "Each further plan has a work area too, unless they share one. --plans N counts them."
 PADDING_CAVEAT = "Padding moves the frequency bins, so it is wrong for circular correlation."
@@ -73,6 +79,8 @@ def verdict_box(result: FitResult) -> Box:
 
 
 def _factored(edge: int) -> str:
+    if edge == 1:
+        return "1 has no factors"
     factors = format_factors(edge)
     return f"{edge:,} is prime" if factors == "prime" else f"{edge:,} = {factors}"
 
@@ -94,7 +102,10 @@ def time_line(result: FitResult) -> str:
 def faster_lines(result: FitResult, faster: FasterSize) -> list[str | Span]:
     """The advice and its outcome, as for a remedy."""
     share = faster.peak_bytes / result.peak_bytes
-    memory = f"{1 / share:.1f} times less memory" if share < 0.8 else f"{share:.0%} of the memory"
+    if share < 0.8:
+        memory = f"{1 / share:.1f} times less memory"
+    else:
+        memory = f"{share:.1f} times the memory" if share > 1.25 else "about as much memory"
     figures = f"{format_seconds(faster.seconds)}, peak {format_bytes(faster.peak_bytes)}"
     outcome = f"{faster.speedup:.1f} times as fast, in {memory}"
     source = _time_source(result, faster.source)
@@ -110,7 +121,7 @@ def _shape(faster: FasterSize) -> str:
 
 
 def _time_source(result: FitResult, source: str | None) -> str:
-    return MEASURED if source == MEASURED else "inferred" if result.time_inferred else "modelled"
+    return time_source(source, result.time_inferred)
 
 
 def _speed(result: FitResult) -> Iterator[Block]:

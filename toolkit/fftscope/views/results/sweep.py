@@ -1,5 +1,6 @@
 """Memory and time over several sizes or batches."""
 
+import math
 from collections.abc import Iterator
 
 from fftscope.core.amounts import format_bytes, format_seconds, format_shape
@@ -58,11 +59,14 @@ def sweep_subject(result: SweepResult) -> str:
     count = counted(len(result.rows), "transform")
     if not result.rows:
         return count
-    first, last = result.rows[0].transform, result.rows[-1].transform
     if not _are_alike(result):
         return f"{count} of several types"
-    sizes = " to ".join(dict.fromkeys(map(size_and_batch, (first, last))))
-    return f"{count} ({_type(first)}): {sizes}"
+    shapes = sorted((row.shape for row in result.rows), key=math.prod)
+    batches = sorted(row.batch for row in result.rows)
+    sizes = " to ".join(dict.fromkeys(map(format_shape, (shapes[0], shapes[-1]))))
+    if batches[-1] > 1:
+        sizes += ", batch " + " to ".join(dict.fromkeys(f"{batches[n]:,}" for n in (0, -1)))
+    return f"{count} ({_type(result.rows[0].transform)}): {sizes}"
 
 
 def spread_text(row: SweepRow) -> str:
@@ -95,7 +99,11 @@ def sweep_box(result: SweepResult) -> Box:
 def _table(result: SweepResult) -> Table:
     is_measured, are_alike = result.source == MEASURED, _are_alike(result)
     columns = [">Shape" if are_alike else "Transform", ">Batch", "Outcome", ">Peak", ">Work area"]
-    columns += [">Plan", ">Execute", ">Spread", ">Modelled"] if is_measured else [">Execute"]
+    columns += (
+        [">Plan", ">Execute", ">Spread", ">Modelled"] if is_measured else [">Need", ">Execute"]
+    )
+    if result.time_inferred:
+        columns[-1] = ">Inferred" if is_measured else ">Execute (inferred)"
     rows = []
     for row in result.rows:
         name = format_shape(row.shape)
@@ -105,7 +113,7 @@ def _table(result: SweepResult) -> Table:
             cells += format_seconds(row.plan_seconds), format_seconds(row.execute_seconds)
             cells += spread_text(row), format_seconds(row.estimated_seconds)
         else:
-            cells.append(format_seconds(row.execute_seconds))
+            cells += format_bytes(row.estimated_needed_bytes), format_seconds(row.execute_seconds)
         rows.append(cells)
     return Table(columns, rows, {index for index, row in enumerate(result.rows) if not row.fits})
 
@@ -115,6 +123,8 @@ def row_outcome(row: SweepRow) -> str:
         return "ran" if row.source == MEASURED else "fits"
     if row.execute_seconds is not None:
         return "spilled"
+    if row.status and row.source != MEASURED:
+        return f"would give {row.status}"
     return row.status or ("worker lost" if row.fits is None else "over budget")
 
 
