@@ -41,6 +41,14 @@ def server(browser, home):
         yield started
 
 
+@pytest.fixture(autouse=True)
+def _close_pages(browser):
+    """A page that stays open shares its kernel with the next, and can hold up Lab's shutdown."""
+    yield
+    for context in browser.contexts:
+        context.close()
+
+
 @pytest.fixture
 def changes(expect):
     """Do something, and see an image change."""
@@ -216,7 +224,7 @@ def test_history_comes_back_after_a_restart(browser, server, home, expect):
     expect(page.locator(".fs-correlation img")).to_be_visible()
     page.locator(".fs-numbers input").fill("300 to 304")
     button(page, "Measure").click()
-    expect(page.locator(".fs-problem")).to_contain_text("5 of 5 fit")
+    expect(page.locator(".fs-problem").first).to_contain_text("5 of 5 fit")
     button(page, "Save").click()
     expect(page.locator(".fs-file-outcome")).to_contain_text("Saved 2 records")
     button(page, "Export").click()

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 _SETTINGS = {
@@ -54,7 +54,10 @@ def lab_server(home, python=sys.executable):
         yield address, token
     finally:
         server.terminate()
-        server.wait(60)
+        with suppress(subprocess.TimeoutExpired):  # it can hang after its kernels have gone
+            server.wait(20)
+        server.kill()
+        server.wait()
 
 
 def _wait_for(server, url, log):

@@ -58,7 +58,8 @@ def speed_of(estimator: Estimator, question: FitQuestion) -> Speed:
 def _with_faster_sizes(
     context: RemedyContext[Subject], seconds: float, reason: str, estimator: Estimator
 ) -> Speed:
-    own, notes = context.seconds(context.subject), estimator.model.time_notes([context.subject])
+    own = context.seconds(context.subject)
+    notes: list[str] = estimator.model.time_notes([context.subject])
     neighbours = faster_neighbours(context)
     if neighbours and not (best := neighbours[0]).footprint.fits(context.budget):
         source = time_source(MODELLED, estimator.model.is_time_inferred)
