@@ -1,10 +1,8 @@
 """A sweep of 100 sizes against a bare loop that makes the same plans and executions. Needs a GPU.
 
-python -m benchmarks.sweep_overhead [--cold]
+python -m benchmarks.sweep_overhead
 """
 
-import argparse
-import os
 import time
 from itertools import pairwise
 from statistics import median
@@ -46,9 +44,9 @@ def bare_loop(transforms: list[Transform], noise: int) -> list[float]:
     return medians
 
 
-def compare(name: str, transforms: list[Transform], noise: int, rounds: int) -> None:
+def compare(name: str, transforms: list[Transform], noise: int) -> None:
     totals, differences = [], []
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         start = time.perf_counter()
         bare = bare_loop(transforms, noise)
         middle = time.perf_counter()
@@ -70,18 +68,12 @@ def compare(name: str, transforms: list[Transform], noise: int, rounds: int) -> 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cold", action="store_true", help="One sweep, compiling every kernel.")
-    is_cold = parser.parse_args().cold
-    if is_cold:
-        os.environ["CUDA_CACHE_DISABLE"] = "1"  # or one side would compile the other's kernels
-    else:
-        compile_kernels([transform for each in SWEEPS.values() for transform in each])
+    compile_kernels([transform for each in SWEEPS.values() for transform in each])
     noise = load_cuda().cupy.random.random(400 * MIB // 4, dtype="float32")
     bare_loop([Transform(64)], noise.data.ptr)  # neither side's start of CUDA is timed
     print(fftscope.sweep(64, backend="cufft").provenance.device)
-    for name in list(SWEEPS)[: 1 if is_cold else None]:
-        compare(name, SWEEPS[name], noise.data.ptr, 1 if is_cold else ROUNDS)
+    for name, transforms in SWEEPS.items():
+        compare(name, transforms, noise.data.ptr)
 
 
 if __name__ == "__main__":
