@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -72,7 +73,8 @@ def test_a_failure_is_explained_and_can_be_recalled(explorer):
     assert (explorer.transform, explorer._budget.value) == (Transform((7001, 7001)), 2**30)
     assert "Out of memory" in explorer._outcome.details.value
     assert "Peak" not in explorer._outcome.details.value
-    assert "reached 374 MiB, wanted 1.8" in explorer._history._table.value
+    # A real planner keeps a page of tables when it fails.
+    assert re.search(r"reached 37[46] MiB, wanted 1\.8", explorer._history._table.value)
 
 
 @pytest.mark.parametrize(
