@@ -204,3 +204,12 @@ def test_the_keys_start_in_the_pane_of_sizes(name):
     for message in (right, right, right, {"action": "pick"}):
         plot.answer(message)
     assert (panel.transform.shape[0] > 7001, panel.transform.batch) == (True, 1)
+
+
+def test_pointing_anywhere_on_a_measured_mark_reads_it_and_not_the_model_beneath():
+    panel = fftscope.explorer((7001, 7001), "1GiB", backend="emulated")
+    panel._history.add([fftscope.load(Path(__file__).parents[1] / "samples/v1-sweep.json")])
+    plot = plot_of(panel, "speed")
+    x, y = min(place for place, each in spots_of(plot) if ": failed" in each.text)
+    plot.answer({"action": "point", "x": x + 0.004, "y": y})
+    assert plot.pointed["text"].endswith("(measured).")

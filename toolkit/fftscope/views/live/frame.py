@@ -11,6 +11,7 @@ from fftscope.core.transform import Transform
 # The widths of a live picture. Each pixel costs time, so only a screen that shows more gets more.
 PLAIN_PIXELS, FINE_PIXELS = 640, 1024
 _REACH = 0.05  # of the picture's width
+_MARK_RADIUS = 0.006  # by which a mark on top beats the model's points around it
 _SIDEWAYS_PENALTY = 3
 
 Places = NDArray[np.float64]  # a row for each spot: right and down, as shares of the width
@@ -44,7 +45,7 @@ class Frame(NamedTuple):
             found: Places = np.hypot(*(places - (x, y)).T)
             return np.where(found <= _REACH, found, np.inf)
 
-        return self._least(distances)
+        return self._least(distances, _MARK_RADIUS)
 
     def first(self) -> Pointed | None:
         if self.start:
@@ -61,11 +62,11 @@ class Frame(NamedTuple):
 
         return self._least(distances)
 
-    def _least(self, distances: Callable[[Places], Places]) -> Pointed | None:
+    def _least(self, distances: Callable[[Places], Places], lead: float = 1e-9) -> Pointed | None:
         best, least = None, np.inf
         for spots in self.spots:
             found = distances(spots.places)
-            if len(found) and found.min() < least - 1e-9:
+            if len(found) and found.min() < least - lead:
                 best, least = (spots, int(found.argmin())), found.min()
         if best is None:
             return None
