@@ -214,3 +214,16 @@ assert seen.peak_bytes < 150 * 2**20 and seen.provenance.device.cufft_version[0]
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_plan_that_goes_round_the_hooks_forbids_an_all_clear(cupy):
+    from cupy.cuda import cufft
+
+    unhooked = cufft.Plan1d
+    with fftscope.watch() as seen:
+        cupy.fft.fft(cupy.ones(512, "F"))
+        assert unhooked is not cufft.Plan1d
+        key = 1000, cufft.CUFFT_C2C, 1, None
+        cupy.fft.config.get_plan_cache()[key] = unhooked(*key[:3])
+    assert (seen.ok, seen.summary.startswith("The watch was incomplete")) == (False, True)
+    assert "whose making the watch did not see" in seen.notes[0]

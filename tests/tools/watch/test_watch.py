@@ -337,3 +337,18 @@ def test_before_cuda_starts_the_card_is_the_first_visible_one(visible, found):
 def test_each_kind_of_fault_is_explained(text, name):
     raised = describe(RuntimeError(text), None, None)
     assert (raised.status, raised.message.startswith("A kernel faulted")) == (name, True)
+
+
+@pytest.mark.parametrize("has_context", [False, True])
+@pytest.mark.parametrize("is_call_seen", [False, True])
+def test_plans_that_go_round_the_hooks_forbid_an_all_clear(cupy, cufft, has_context, is_call_seen):
+    unhooked = vars(cufft).copy()  # a dict, which a watch does not rebind
+    if has_context:
+        cupy.fft.fft(cupy.ndarray(64))
+    with fftscope.watch() as seen:
+        array, key = cupy.ndarray(PRIME), (PRIME, cufft.CUFFT_C2C, 1, None)
+        cupy.fft.config.get_plan_cache().keep(key, unhooked["Plan1d"](*key[:3]))
+        if is_call_seen:
+            cupy.fft.fft(array)
+    assert (seen.ok, seen.summary.startswith("The watch was incomplete")) == (False, True)
+    assert "whose making the watch did not see" in seen.notes[0]

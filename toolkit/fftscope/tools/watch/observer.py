@@ -115,10 +115,13 @@ class Observer:
         self.lock, self.sessions = threading.RLock(), []
 
     def complain(self, doing: str, error: Exception) -> None:
+        self.admit(f"The watch could not {doing} ({type(error).__name__}: {message_of(error)}).")
+
+    def admit(self, trouble: str) -> None:
+        """No open watch may give an all-clear after this."""
         for session in self.sessions:
             if len(session.troubles) < _MOST_TROUBLES:
-                cause = f"{type(error).__name__}: {message_of(error)}"
-                session.troubles.add(f"The watch could not {doing} ({cause}).")
+                session.troubles.add(trouble)
 
     def begin(self, session: WatchSession) -> None:
         if not self.sessions:

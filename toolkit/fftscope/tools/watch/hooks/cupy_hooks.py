@@ -20,6 +20,10 @@ _PARAMETERS = {
     "PlanNd": "shape inembed istride idist onembed ostride odist fft_type batch",
     "XtPlanNd": "shape inembed istride idist idtype onembed ostride odist odtype batch",
 }
+_BYPASSED = (
+    "CuPy cached plans whose making the watch did not see, so its calls and lines are incomplete. "
+    "That happens with callbacks, and with CuPy 14.3."
+)
 
 
 class _StandsIn(type):
@@ -83,6 +87,7 @@ class CupyHooks:
         # By thread and device.
         self._earlier: dict[tuple[int, int], dict[object, WatchedResource]] = {}
         self._has_plans = False
+        self._used_before: set[int] = set()  # the devices whose caches may have had plans already
 
     @property
     def _cupy(self) -> Any:
@@ -102,7 +107,7 @@ class CupyHooks:
         originals = [getattr(cufft, name) for name in _CLASSES if hasattr(cufft, name)]
         with ExitStack() as undo:
             undo.callback(self._forget_earlier)
-            self._has_plans = True
+            self._has_plans, self._used_before = True, set(self._observer.cards.in_use())
             for original in originals:
                 make = partial(self._make, original.__name__)
                 undo.enter_context(wrapped(_followable(original), "__init__", make))
@@ -230,15 +235,21 @@ class CupyHooks:
             return PoolReading(used, max(used, sum(pool.total_bytes() for pool in pools)))
 
     def _follow_earlier(self, device: int, thorough: bool) -> None:
-        """Plans that this thread cached before the watch show only by being in its cache."""
+        """Plans that this thread cached before the watch show only by being in its cache.
+
+        One that turns up there later went round the hooks.
+        """
         known = self._earlier.get((threading.get_ident(), device))
         if not self._has_plans or (known == {} and not thorough):
             return
+        may_be_earlier = known is None and device in self._used_before
         known, present = known or {}, {}
         for key, node in self._cupy.fft.config.get_plan_cache():
             if getattr(node.plan, "_item", None):
                 continue
             if not (item := known.pop(key, None)):
+                if not may_be_earlier:
+                    self._observer.admit(_BYPASSED)
                 transform = _planned("PlanNd" if isinstance(key[0], tuple) else "Plan1d", key, {})
                 self._observer.adopt(
                     item := self._item(node.plan, device, transform, is_cached=True)
