@@ -21,7 +21,7 @@ def test_fit_exits_by_its_verdict_and_its_record_loads(tmp_path):
 def test_fit_via_a_framework_prints_copies_and_remedies():
     done = emulated("fit", "64x1021x1021", "--via", "cupy", "--axes", "0,2", "--budget", "1g")
     assert "hidden copies" in done.out
-    assert ". Split axis 1" in done.out
+    assert "2. Split axis 1" in done.out
 
 
 def test_limit(tmp_path):

@@ -35,9 +35,9 @@ def origin(source: str, device: DeviceInfo) -> Origin:
     return Origin(source, f"{'for' if source == MODELLED else 'on'} {card}")
 
 
-def size_and_batch(transform: Transform) -> str:
+def size_and_batch(transform: Transform, after_size: str = "") -> str:
     batch = f", batch {transform.batch:,}" if transform.batch > 1 else ""
-    return format_shape(transform.shape) + batch
+    return format_shape(transform.shape) + after_size + batch
 
 
 def peak_text(peak_bytes: int, spilled_bytes: int | None) -> str:

@@ -185,7 +185,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             if setting and self._tabs.has_plot:
                 records, estimator = (*self._history.records, *self._growing), setting.estimator
                 marks = marks_of(records, estimator.model, estimator.budget)
-                setting = replace(setting, marks=marks)
+                setting = replace(setting, marks=marks, pixels=self._tabs.plot.pixels)
             self._tabs.draw(setting)
             if view == LAYOUT:
                 self._layout.refresh()

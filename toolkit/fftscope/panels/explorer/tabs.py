@@ -1,7 +1,6 @@
 """The explorer's views, of which one at a time is shown and drawn."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
@@ -53,7 +52,7 @@ class Tabs:
         elif self.has_plot:
             frame = speed_frame if self.view.value == SPEED else _LIMIT_PLOTS[self.limits.value]
             with DRAWING:
-                self.plot.show(frame(replace(setting, pixels=self.plot.pixels)))
+                self.plot.show(frame(setting))
             if self.view.value == LIMITS:
                 # It has budgets of its own, so it is asked under one that never changes.
                 asked = Estimator.modelled(setting.estimator.model, None)

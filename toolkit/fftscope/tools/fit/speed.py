@@ -9,7 +9,7 @@ from fftscope.core.provenance import MODELLED, Source, time_source
 from fftscope.core.transform import Transform
 from fftscope.model.faster import faster_neighbours
 from fftscope.model.frameworks.array_fft import ArrayFft
-from fftscope.model.frameworks.predict import predict_call
+from fftscope.model.model import Model
 from fftscope.model.remedies import transform_context
 from fftscope.model.remedy import RemedyContext, Subject
 from fftscope.tools.fit.call_remedies import call_context
@@ -47,31 +47,26 @@ def speed_of(estimator: Estimator, question: FitQuestion) -> Speed:
         context = transform_context(
             subject, estimator.price, model, estimator.budget, question.plans
         )
-        reason = model.duration(subject).reason
-        return _with_faster_sizes(context, model.seconds(subject), reason, estimator)
-    executed = predict_call(question.via, subject, model.footprint).executed
+        return _with_faster_sizes(context, model.duration(subject).reason, model)
     reason = f"That is cuFFT's part alone, without {question.via}'s own copies and scaling."
-    call = call_context(estimator, subject, question.via)
-    return _with_faster_sizes(call, sum(map(model.seconds, executed)), reason, estimator)
+    return _with_faster_sizes(call_context(estimator, subject, question.via), reason, model)
 
 
-def _with_faster_sizes(
-    context: RemedyContext[Subject], seconds: float, reason: str, estimator: Estimator
-) -> Speed:
-    own = context.seconds(context.subject)
-    notes: list[str] = estimator.model.time_notes([context.subject])
+def _with_faster_sizes(context: RemedyContext[Subject], reason: str, model: Model) -> Speed:
+    seconds = context.seconds(context.subject)
+    notes: list[str] = model.time_notes([context.subject])
     neighbours = faster_neighbours(context)
     if neighbours and not (best := neighbours[0]).footprint.fits(context.budget):
-        source = time_source(MODELLED, estimator.model.is_time_inferred)
+        source = time_source(MODELLED, model.is_time_inferred)
         note = (
-            f"Padding to {format_shape(best.subject.shape)} would be {own / best.seconds:.1f} "
+            f"Padding to {format_shape(best.subject.shape)} would be {seconds / best.seconds:.1f} "
             f"times as fast ({source}), but that does not fit."
         )
         return Speed(seconds, reason, (), [note, *notes])
     faster = (
         FasterSize(
             transform=each.subject if isinstance(each.subject, Transform) else None,
-            speedup=own / each.seconds,
+            speedup=seconds / each.seconds,
             peak_bytes=each.footprint.peak_bytes,
             source=MODELLED,
             seconds=each.seconds,

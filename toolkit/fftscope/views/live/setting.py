@@ -79,8 +79,7 @@ class Setting:
             return Reading(f"{size_and_batch(member)}: {error}")
         model, budget = self.estimator.model, self.estimator.budget
         footprint = model.footprint(transform)
-        shape, comma, batch = size_and_batch(transform).partition(", batch")
-        name = f"{shape} ({format_factors(transform.shape[self.axes[0]])}){comma}{batch}"
+        name = size_and_batch(transform, f" ({format_factors(transform.shape[self.axes[0]])})")
         if not succeeded(footprint.status):
             return Reading(
                 f"{name}: cuFFT refuses it with {footprint.status} (modelled).", transform

@@ -30,13 +30,7 @@ from fftscope.views.blocks import (
     Tone,
 )
 from fftscope.views.kinds import ResultView
-from fftscope.views.parts import (
-    bullets,
-    exact_bytes,
-    layout_blocks,
-    origin,
-    summary_box,
-)
+from fftscope.views.parts import bullets, exact_bytes, layout_blocks, origin, summary_box
 
 PLANS_HINT = "Each further plan has a work area too, unless they share one. --plans N counts them."
 PADDING_CAVEAT = "Padding moves the frequency bins, so it is wrong for circular correlation."
