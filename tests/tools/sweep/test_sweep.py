@@ -2,6 +2,7 @@ import csv
 import json
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import fftscope
 from fftscope import InputError, RecordError, Transform
 from fftscope.tools.limit.family import TransformRange
 from fftscope.tools.sweep.question import spread
+from fftscope.views.figures.sweep import sweep_figure
 from tests.support.cli import fftscope_command
 
 
@@ -207,3 +209,9 @@ def test_a_stored_row_is_read_as_a_typed_transform_is(tmp_path):
 def test_the_summary_gives_the_span_of_sizes_and_of_batches():
     assert "): 8 to 4096, batch 3\n" in str(modelled(4096, 8, 512, batch=3))
     assert "): 64, batch 1 to 9\n" in str(modelled(64, vary="batch", from_=1, to=9))
+
+
+def test_a_measured_plot_says_that_its_failures_stand_at_modelled_heights():
+    figure = sweep_figure(fftscope.load(Path(__file__).parents[2] / "samples/v1-sweep.json"))
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert "failed (drawn at the model's figures)" in labels

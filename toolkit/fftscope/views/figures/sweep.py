@@ -46,7 +46,8 @@ def sweep_figure(result: SweepResult, width: float = 9.6) -> Figure:
     if failed := [(place, row) for place, row in placed if not row.fits]:
         at, name = [place for place, _ in failed], "failed" if is_measured else "would fail"
         heights = [row.estimated_needed_bytes for _, row in failed]
-        handles += memory.plot(at, heights, label=name, **style.MARKERS[name])
+        label = f"{name} (drawn at the model's figures)" if is_measured else name
+        handles += memory.plot(at, heights, label=label, **style.MARKERS[name])
         time.plot(at, [row.estimated_seconds for _, row in failed], **style.MARKERS[name])
 
     shows_budget = result.budget_bytes <= 4 * max(needed)
