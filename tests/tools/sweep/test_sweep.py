@@ -2,6 +2,7 @@ import csv
 import json
 import threading
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -188,6 +189,21 @@ def test_any_rows_are_drawn(transforms):
     result = modelled(transforms)
     assert "data:image/png" in result._repr_html_()
     assert "Stopped after 0" in replace(result, rows=(), complete=False)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "ends", [[7, 9], [1, 31], [1, 10**5], [1, 10**9], [10**6, 10**7], [10**8, 10**9]]
+)
+@pytest.mark.parametrize("width", [7.4, 9.6])
+def test_a_plots_sizes_stand_apart(ends, width):
+    figure = sweep_figure(modelled(ends), width)
+    figure.draw_without_rendering()
+    for axes in figure.axes:
+        low, high = axes.get_xlim()
+        labels = [each for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
+        boxes = [label.get_window_extent().padded(2) for label in labels]
+        assert len(boxes) >= 2
+        assert not any(left.overlaps(right) for left, right in pairwise(boxes))
 
 
 def test_a_stored_row_that_is_no_transform_is_damage(tmp_path):

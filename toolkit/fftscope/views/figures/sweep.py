@@ -5,13 +5,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from fftscope.core.amounts import format_shape
 from fftscope.core.provenance import MEASURED, time_source
 from fftscope.tools.sweep.result import SweepResult, SweepRow
 from fftscope.views.figures import style
-from fftscope.views.figures.units import BYTES, SECONDS, Unit, format_count
+from fftscope.views.figures.units import BYTES, COUNT, SECONDS, Unit
 
 _WIDEST_LINEAR_RANGE = 30  # as a ratio
 
@@ -100,7 +100,9 @@ def _scale_across(axes: Axes, across: list[int] | None, rows: Sequence[SweepRow]
         axes.set_xticks(shown, names, rotation=15, ha="right")
     elif max(across) > _WIDEST_LINEAR_RANGE * min(across):
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: format_count(value)))
+        ticks = COUNT.ticks(*axes.get_xlim(), is_log=True, most=5)
+        axes.set_xticks(list(ticks), ticks.values())
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        steps = 5 if max(across) < 10**6 else 3  # long numbers need the room
+        axes.xaxis.set_major_locator(MaxNLocator(steps, integer=True))
         axes.xaxis.set_major_formatter("{x:,.0f}")
