@@ -89,11 +89,14 @@ def _squeezed(name: str) -> str:
     return _NOT_PART_OF_A_NAME.sub("", name.strip().lower())
 
 
-def find_card(name: object) -> Card:
+def card_called(name: str) -> Card | None:
     """By its name, or nvidia-smi's. A model that comes in two sizes means the smaller."""
-    for card in known_cards() if isinstance(name, str | int) else ():
-        if card.is_called(str(name)):
-            return card
+    return next((card for card in known_cards() if card.is_called(name)), None)
+
+
+def find_card(name: object) -> Card:
+    if isinstance(name, str | int) and (card := card_called(str(name))):
+        return card
     raise InputError(
         f"Unknown card {name!r}. The known ones are: "
         f"{', '.join(card.name for card in known_cards())}. For another, name one of the same "

@@ -23,8 +23,8 @@ from fftscope.model.generations import Generation
 from fftscope.model.known_cards import (
     MEASURED_CAPABILITY,
     architecture_of,
+    card_called,
     inferred_for,
-    known_cards,
 )
 from fftscope.model.plan_tables import crowded_table_bytes
 from fftscope.model.speeds import TIMED_BANDWIDTH, TIMED_GENERATION
@@ -229,5 +229,7 @@ def _read_calibration(path: Path) -> Calibration:
 
 
 def _bandwidth_of(device: DeviceInfo) -> int | None:
-    named = (card.bandwidth for card in known_cards() if card.is_called(device.name))
-    return device.bandwidth or next(named, None)  # an old record has only the name
+    if device.bandwidth:
+        return device.bandwidth
+    card = card_called(device.name)  # an old record has only the name
+    return card.bandwidth if card else None

@@ -12,7 +12,7 @@ from fftscope.core.amounts import (
 )
 from fftscope.core.plan_call import layout_arguments, plan_call
 from fftscope.core.primes import format_factors
-from fftscope.core.provenance import MEASURED, time_source
+from fftscope.core.provenance import MEASURED, MODELLED, time_source
 from fftscope.core.status import succeeded
 from fftscope.model.remedy import Remedy
 from fftscope.tools.fit.result import FitResult
@@ -83,13 +83,14 @@ def time_line(result: FitResult) -> str:
     """A ratio comes first, since it carries over to other cards better than a time does."""
     if result.estimated_seconds is None:
         return ""
-    source = MEASURED if result.measured_seconds else _time_source(result, "modelled")
+    source = MEASURED if result.measured_seconds else time_source(MODELLED, result.time_inferred)
     seconds = format_seconds(result.measured_seconds or result.estimated_seconds)
     took = f"{'One pass through the stages' if result.stages else 'One execution'} takes {seconds}"
     if not result.faster:
         return f"{took} ({source})."
     best = result.faster[0]
-    mixed = f" ({_time_source(result, best.source)})" if best.source != MEASURED == source else ""
+    is_mixed = source == MEASURED and best.source != MEASURED
+    mixed = f" ({time_source(best.source, result.time_inferred)})" if is_mixed else ""
     return f"{best.speedup:.1f} times slower than size {_shape(best)}{mixed}. {took} ({source})."
 
 
@@ -102,7 +103,7 @@ def faster_lines(result: FitResult, faster: FasterSize) -> list[str | Span]:
         memory = f"{share:.1f} times the memory" if share > 1.25 else "about as much memory"
     figures = f"{format_seconds(faster.seconds)}, peak {format_bytes(faster.peak_bytes)}"
     outcome = f"{faster.speedup:.1f} times as fast, in {memory}"
-    source = _time_source(result, faster.source)
+    source = time_source(faster.source, result.time_inferred)
     return [
         f"Pad with zeros to {_shape(faster)}.",
         Span(f"{outcome}: {figures} ({source}).", "strong"),
@@ -112,10 +113,6 @@ def faster_lines(result: FitResult, faster: FasterSize) -> list[str | Span]:
 def _shape(faster: FasterSize) -> str:
     subject = faster.transform or faster.call
     return format_shape(subject.shape if subject else ())
-
-
-def _time_source(result: FitResult, source: str | None) -> str:
-    return time_source(source, result.time_inferred)
 
 
 def _speed(result: FitResult) -> Iterator[Block]:
@@ -142,7 +139,7 @@ def remedy_lines(result: FitResult, remedy: Remedy) -> list[str | Span]:
         peak = f"Peak {format_bytes(remedy.peak_bytes)} ({remedy.source})"
         outcome = f"{peak}, {'fits' if remedy.fits else 'not enough alone'}, {outcome.lower()}"
     if remedy.seconds and result.estimated_seconds:
-        source = _time_source(result, remedy.seconds_source)
+        source = time_source(remedy.seconds_source, result.time_inferred)
         outcome += f" It takes {format_seconds(remedy.seconds)} ({source})."
     verdict = {True: "Confirmed.", False: "Not confirmed.", None: None}[remedy.confirmed]
     remarks = " ".join(filter(None, (remedy.caveat, verdict, remedy.confirmation)))
