@@ -101,12 +101,13 @@ def test_bad_input_is_named_and_blocks_run(emulated, size, precision, budget, ca
     assert not emulated._runner.button.disabled
 
 
-@pytest.mark.parametrize("budget", ["1", "5MiB", "900TiB"])
+@pytest.mark.parametrize("budget", ["1", "5MiB", "12MiB", "80g", "900TiB"])
 @pytest.mark.parametrize(
     "transform",
     [
         Transform(1),
         Transform(2**40),
+        Transform((1, 5), 3, "c2r"),
         Transform((1, 3, 2), 2**37, "c2r"),
         Transform((8, 16, 32), 2**28, "r2c", "half"),
     ],
