@@ -46,3 +46,19 @@ def _largest_number(side: BufferShape) -> int:
 
 def layout_arguments(layout: Layout) -> str:
     return " ".join(f"--{name} {typed_shape(value)}" for name, value in vars(layout).items())
+
+
+def fit_command(transform: Transform) -> str:
+    """The command that prices it. Defaults are left out."""
+    words = [f"fftscope fit {typed_shape(transform.shape)}"]
+    if transform.batch != 1:
+        words.append(f"--batch {transform.batch}")
+    if transform.kind != "c2c":
+        words.append(f"--kind {transform.kind}")
+    if transform.precision != "single":
+        words.append(f"--precision {transform.precision}")
+    if not transform.inplace:
+        words.append("--out-of-place")
+    if transform.layout:
+        words.append(layout_arguments(transform.layout))
+    return " ".join(words)

@@ -2,17 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 
-from fftscope.core.amounts import KIB, format_bytes, format_shape
+from fftscope.core.amounts import KIB, format_bytes, format_seconds, format_shape
 from fftscope.core.callsite import UNKNOWN_LINE
 from fftscope.core.layout import BufferShape
 from fftscope.core.layout_rules import UNSUPPORTED_STRIDE, has_unsupported_stride
 from fftscope.core.plan_call import plan_call
 from fftscope.core.provenance import MEASURED, MODELLED, DeviceInfo
 from fftscope.core.releases import name_cufft
+from fftscope.core.text import counted
 from fftscope.core.timeline import Timeline
 from fftscope.core.transform import Transform
 from fftscope.findings.finding import FailedCalls, Finding
-from fftscope.views.blocks import Block, Box, Facts, Items, Origin, Paragraph, Plot, Span, Tone
+from fftscope.findings.inventory import PlanUsage
+from fftscope.views.blocks import (
+    Block,
+    Box,
+    Details,
+    Facts,
+    Items,
+    Origin,
+    Paragraph,
+    Plot,
+    Span,
+    Table,
+    Tone,
+)
+
+_MOST_PLANS_SHOWN = 5
+_MOST_PLANS_FOLDED = 50
 
 
 def summary_box(headline: str, tone: Tone, blocks: Iterable[Block]) -> Box:
@@ -87,6 +104,44 @@ def finding_boxes(findings: Iterable[Finding]) -> list[Block]:
             blocks.append(Paragraph(f"Because of this: {failed_call(call)}", "note"))
         boxes.append(Box([Span(name, "strong"), place], blocks, findings_tone([finding])))
     return boxes
+
+
+def inventory_blocks(rows: Sequence[PlanUsage] | None) -> list[Block]:
+    """The plans that need most memory, and how to price the first."""
+    if not rows:
+        return []
+    shown, rest = rows[:_MOST_PLANS_SHOWN], rows[_MOST_PLANS_SHOWN:]
+    first = "it" if len(rows) == 1 else "the first"
+    more = f"And {counted(len(rest), 'lighter plan')}, which the record's inventory lists."
+    return [
+        _plan_table(shown),
+        Details(more, [_plan_table(rest[:_MOST_PLANS_FOLDED])], title_only=True),
+        Paragraph([f"To price {first}:", Span(rows[0].fit_command, "code")]),
+    ]
+
+
+def _plan_table(rows: Sequence[PlanUsage]) -> Table:
+    def cells(row: PlanUsage) -> list[str]:
+        transform = row.transform
+        strided = ", strided" if transform.is_strided else ""
+        modelled = " (modelled)" if row.table_bytes and row.source == MODELLED else ""
+        return [
+            row.where,
+            size_and_batch(transform, f" {row.type}") + strided,
+            bytes_or_dash(row.work_bytes),
+            bytes_or_dash(row.table_bytes) + modelled,
+            f"{row.plans:,}",
+            format_seconds(row.plan_seconds),
+            f"{row.executions:,}",
+        ]
+
+    columns = ["Line", "Plan", ">Work area", ">Tables", ">Made", ">Planning", ">Runs"]
+    return Table(columns, [cells(row) for row in rows], aside_column=5)
+
+
+def not_checked(unchecked: Sequence[str] | None) -> Paragraph:
+    """What an all-clear does not cover, in one line."""
+    return Paragraph(f"Not checked: {'; '.join(unchecked)}." if unchecked else "", "note")
 
 
 def _layout_in_words(transform: Transform) -> str:
