@@ -1,7 +1,7 @@
-"""What tracing costs mistakes.cu. Needs a GPU and nvcc.
+"""What tracing costs a program. Needs a GPU, nvcc and PyTorch.
 
-python benchmarks/trace_overhead.py              the tracer
-python benchmarks/trace_overhead.py sanitizer    compute-sanitizer on the same leak
+python -m benchmarks.trace_overhead              the tracer
+python -m benchmarks.trace_overhead sanitizer    compute-sanitizer on the same leak
 """
 
 import os
@@ -18,27 +18,57 @@ from fftscope.tools.trace.launch import traced_environment
 
 SOURCE = Path(__file__).parents[1] / "tests" / "tools" / "trace" / "mistakes.cu"
 REPEATS = 5
-EXECUTIONS = 100_000
-# Start-up varies by more than all the executions cost, so this clock is inside the process.
-STOPWATCH = """
+# Start-up varies by more than all the calls cost, so these clocks are inside the process. The
+# transform is tiny, so that the host's time for each call is not hidden behind the GPU's.
+CALLS = """
 #include <chrono>
-#define main mistakes_main
-#include "mistakes.cu"
-#undef main
-int main(int, char **argv) {
-  clean(100);
+#include <cstdio>
+#include <cufft.h>
+template <class Call> void time(Call call) {
+  const int count = 100000;
+  for (int i = 0; i < 1000; i++) call(i);
+  cudaDeviceSynchronize();
   const auto start = std::chrono::steady_clock::now();
-  clean(atoi(argv[1]));
-  printf("%f", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  for (int i = 0; i < count; i++) call(i);
+  std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  printf("%g ", took.count() / count);
 }
+__global__ void nothing() {}
+int main() {
+  cufftComplex *in, *out;
+  cufftHandle plan;
+  cudaStream_t stream;
+  cudaMalloc(&in, 100000 * 512), cudaMalloc(&out, 512), cudaStreamCreate(&stream);
+  cufftPlan1d(&plan, 64, CUFFT_C2C, 1), cufftSetStream(plan, stream);
+  time([&](int) { cufftExecC2C(plan, in, out, CUFFT_FORWARD); });
+  time([&](int i) { cufftExecC2C(plan, in + 64 * i, out, CUFFT_FORWARD); });
+  cufftExecC2C(plan, in, out, CUFFT_FORWARD);
+  time([&](int) { nothing<<<1, 1, 0, stream>>>(); });
+  time([&](int) {
+    cufftExecC2C(plan, in, out, CUFFT_FORWARD);
+    cudaMemcpyAsync(in, out, 512, cudaMemcpyDeviceToDevice, stream);
+  });
+}
+"""
+CALL_NAMES = "an execution", "an execution on a new slice", "a kernel", "an execution and a copy"
+TRAINING = """
+import time, torch
+layers = [part for _ in range(12) for part in (torch.nn.Linear(33, 33), torch.nn.Tanh())]
+model = torch.nn.Sequential(*layers).cuda()
+optimiser, steps = torch.optim.Adam(model.parameters(), foreach=False), []
+for _ in range(400):
+    start = time.perf_counter()
+    features = torch.fft.rfft(torch.randn(8, 64).cuda()).abs()
+    loss = torch.fft.rfft(model(features)).abs().mean()
+    optimiser.zero_grad(), loss.backward(), optimiser.step(), loss.item()
+    steps.append(time.perf_counter() - start)
+print(sum(steps[50:]) / len(steps[50:]))
 """
 
 
 def compiled(source: Path, folder: str) -> Path:
     program = Path(folder, source.stem)
-    subprocess.run(
-        ["nvcc", "-g", f"-I{SOURCE.parent}", source, "-lcufft", "-o", program], check=True
-    )
+    subprocess.run(["nvcc", "-g", source, "-lcufft", "-o", program], check=True)
     return program
 
 
@@ -62,15 +92,28 @@ def leak(program: Path) -> None:
     print(f"fftscope trace, whole command: {seconds:.2f} s, {lines} lines")
 
 
-def clean(folder: str) -> None:
-    (source := Path(folder, "stopwatch.cu")).write_text(STOPWATCH)
-    command = [compiled(source, folder), str(EXECUTIONS)]
+def plain_and_traced(command: list[str], folder: str) -> list[tuple[float, float]]:
+    """For each figure that the command prints, the medians of three alternating runs."""
     environments = os.environ, traced_environment(os.environ, interposer(), folder)
-    pairs = [
-        [float(subprocess.check_output(command, env=env)) for env in environments] for _ in range(3)
+    runs = [
+        [[*map(float, subprocess.check_output(command, env=env).split())] for env in environments]
+        for _ in range(3)
     ]
-    plain, traced = (median(each) / EXECUTIONS * 1e6 for each in zip(*pairs, strict=True))
-    print(f"clean: {plain:.2f} µs an execute untraced, {traced:.2f} traced, {traced - plain:+.2f}")
+    plain, traced = ([*map(median, zip(*kind, strict=True))] for kind in zip(*runs, strict=True))
+    return [*zip(plain, traced, strict=True)]
+
+
+def calls(folder: str) -> None:
+    (source := Path(folder, "calls.cu")).write_text(CALLS)
+    figures = plain_and_traced([str(compiled(source, folder))], folder)
+    for name, (plain, traced) in zip(CALL_NAMES, figures, strict=True):
+        gain = 1e6 * (traced - plain)
+        print(f"{name}: {1e6 * plain:.2f} µs untraced, {1e6 * traced:.2f} traced, {gain:+.2f}")
+
+
+def training(folder: str) -> None:
+    ((plain, traced),) = plain_and_traced([sys.executable, "-c", TRAINING], folder)
+    print(f"training step: {1e3 * plain:.2f} ms untraced, {1e3 * traced:.2f}, {traced / plain:.3f}")
 
 
 if __name__ == "__main__":
@@ -81,4 +124,5 @@ if __name__ == "__main__":
             print(f"compute-sanitizer, whole command: {took:.1f} s, {printed:,} lines")
         else:
             leak(mistakes)
-            clean(scratch)
+            calls(scratch)
+            training(scratch)

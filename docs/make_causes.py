@@ -31,7 +31,11 @@ _FIX_LABELS = {
     "strided": "A strided plan",
     "kept": "A plan that is reused, and never destroyed",
     "run": "A failure of `fftscope run`",
-    "unseen": "A leak seen only as growth between cuFFT calls",
+    "failed_plan": "`failed_plan`",
+    "over_input": "An output that overlaps its input",
+    "shared_plan": "One plan on two streams or threads",
+    "shared_work_area": "One work area on two streams",
+    "unordered": "A copy or a transform that does not wait for another",
 }
 
 

@@ -17,6 +17,7 @@ class Builder:
         self.folder = folder
         self.library("libcuda.so.1", STAND_IN / "cuda.c")
         self.cufft("libcufft.so.12")
+        self.runtime = self.compile("gcc", "runtime.o", "-c", "-fPIC", STAND_IN / "runtime.c")
         self.program = cache(self._program)
 
     def compile(self, compiler, name, *arguments):
@@ -38,9 +39,12 @@ class Builder:
         return self.folder / name
 
     def _program(self, name, flags="-g"):
-        links = "-l:libcufft.so.12", "-l:libcuda.so.1", "-pthread", "-ldl"
-        source = "-x", "c++", HERE / f"{name}.cu"
-        return self.compile("g++", name + flags.replace(" ", ""), *flags.split(), *source, *links)
+        links = "-l:libcufft.so.12", "-pthread", "-ldl"
+        sources = self.runtime, "-x", "c++", HERE / f"{name}.cu"
+        # The stand-in computes nothing, so a pair's verdict on its values must not be its status.
+        verdict = ["-Wl,--wrap=main", STAND_IN / "any_verdict.cpp"] if "pairs/" in name else []
+        output = Path(name).name + flags.replace(" ", "")
+        return self.compile("g++", output, *flags.split(), *sources, *verdict, *links)
 
 
 @pytest.fixture(scope="session")
@@ -57,10 +61,11 @@ def nvcc_program(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nvcc")
 
     @cache
-    def build(name):
-        command = ["nvcc", "-g", HERE / f"{name}.cu", "-lcufft", "-o", folder / name]
+    def build(name, flags="-g"):
+        output = folder / (Path(name).name + flags.replace(" ", ""))
+        command = ["nvcc", *flags.split(), HERE / f"{name}.cu", "-lcufft", "-o", output]
         subprocess.run(command, check=True)
-        return folder / name
+        return output
 
     return build
 

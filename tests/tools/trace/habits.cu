@@ -1,34 +1,16 @@
 // More ways to use cuFFT, right and wrong. "<- mode kind" marks the line that a finding must name.
-#include <cufftXt.h>
 #include <dlfcn.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <string>
-#include <thread>
-#include <vector>
 
-#define CHECK(call) \
-  do { \
-    if (int status = (call)) exit(status); \
-  } while (0)
-#define MODE(name) \
-  static void name(); \
-  static auto name##_listed = modes[#name] = name; \
-  static void name()
-
-static std::map<std::string, void (*)()> modes;
-static const int N = 38192;
-static int count = 200;
+#include "modes.h"
 
 static cufftComplex *buffer(size_t points = N) {
   cufftComplex *data = nullptr;
-  cudaMalloc(&data, points * sizeof *data);
+  cudaMalloc(&data, points * sizeof *data);  // <- buffers_only,one_plan_many_buffers leaked_buffer
   return data;
 }
 
@@ -56,7 +38,7 @@ MODE(buffers_only) {
   for (int n = 0; n < count; n++) {
     cufftComplex *data = buffer(1 << 19);
     cufftHandle plan;
-    cufftPlan1d(&plan, 1 << 19, CUFFT_C2C, 1);  // <- buffers_only replanned leaked_buffer
+    cufftPlan1d(&plan, 1 << 19, CUFFT_C2C, 1);  // <- buffers_only replanned
     run(plan, data);
     cufftDestroy(plan);
   }
@@ -81,7 +63,6 @@ MODE(one_plan_many_buffers) {
 MODE(slices) {
   cufftHandle plan = (cudaFree(buffer()), planned());
   cufftComplex *data = buffer(count * N);
-  buffer(17 << 18);  // like another library's state, which stays
   for (int n = 0; n < count; n++) run(plan, data + n * N);
   cufftDestroy(plan);
   cudaFree(data);
@@ -131,9 +112,11 @@ MODE(no_work_area) {
   cufftSetAutoAllocation(plan, 0);
   cufftMakePlan1d(plan, 1 << 20, CUFFT_C2C, 1, &bytes);
   for (int n = 0; n < count; n++) cufftExecC2C(plan, data, data, CUFFT_FORWARD);  // <- no_work_area missing_work_area
-  cufftSetWorkArea(plan, buffer(bytes / 8));
+  cufftComplex *work = buffer(bytes / 8);
+  cufftSetWorkArea(plan, work);
   run(plan, data);
   cufftDestroy(plan);
+  cudaFree(work), cudaFree(data);
 }
 
 MODE(gives_up) {
@@ -202,7 +185,7 @@ MODE(surroundings) {
   errno = EDOM;
   cufftHandle plan = planned();
   run(plan, data);
-  cufftDestroy(plan);
+  cufftDestroy(plan), cudaFree(data);
   printf("errno %d, next descriptor %d, input %c\n", errno, dup(0), getchar());
   fflush(stdout);
   CHECK(system("grep SigIgn /proc/self/status >&2"));
@@ -217,15 +200,16 @@ MODE(forked) {
   for (int n = 0; n < 3; n++)
     if (!fork()) run(inherited, data), planned(), cufftDestroy(inherited), _exit(0);
   while (wait(nullptr) > 0) continue;
-  cufftDestroy(inherited);
+  cufftDestroy(inherited), cudaFree(data);
 }
 
 MODE(unlisted) {
   cufftHandle plan;
   cufftCreate(&plan);
   cufftPlanUnlisted(plan);
-  run(plan, buffer());
-  cufftDestroy(plan);
+  cufftComplex *data = buffer();
+  run(plan, data);
+  cufftDestroy(plan), cudaFree(data);
 }
 
 MODE(descriptors) {
@@ -244,6 +228,7 @@ MODE(several) {
   for (int n = 0; n < count; n++) run(planned(), data);  // leaks
   cufftDestroy(kept);
   cufftExecC2C(kept, data, data, CUFFT_FORWARD);
+  cudaFree(data);
 }
 
 MODE(buffers_fill_card) {
@@ -271,11 +256,12 @@ MODE(buffers_then_killed) {
 }
 
 MODE(pool) {
-  cufftComplex *data = buffer();
+  cufftComplex *data = buffer(1 << 20);
   std::vector<cufftHandle> plans;
   for (int n = 0; n < 16; n++) plans.push_back(planned(1 << 20));
   for (int n = 0; n < 20; n++)
     for (cufftHandle plan : plans) run(plan, data);
+  cudaFree(data);
   exit(count);
 }
 
@@ -286,7 +272,8 @@ MODE(used_late) {
 }
 
 MODE(leaks_then_fails) {
-  for (int n = 0; n < 3; n++) run(planned(), buffer());
+  cufftComplex *data = buffer();
+  for (int n = 0; n < 3; n++) run(planned(), data);
   exit(1);
 }
 
@@ -296,6 +283,7 @@ MODE(both_overwritten) {
   cufftHandle inverse = cufftPlan2d(&inverse, 64, 64, CUFFT_C2C);
   cufftExecC2C(forward, data, data, -1);  // <- both_overwritten unknown_handle
   cufftExecC2C(inverse, data, data, 1);
+  cudaFree(data);
 }
 
 MODE(created_twice) {
@@ -316,6 +304,7 @@ MODE(churn) {
     run(plan, data);
     cufftDestroy(plan);
   }
+  cudaFree(data);
 }
 
 MODE(waits) {
@@ -323,8 +312,3 @@ MODE(waits) {
   puts("ready"), fflush(stdout), pause();
 }
 #endif
-
-int main(int argc, char **argv) {
-  if (argc > 2) count = atoi(argv[2]);
-  modes.at(argv[1])();
-}

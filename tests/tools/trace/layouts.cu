@@ -41,7 +41,6 @@ static int columns() {
   int n = 10000, count = 4096;
   void *block;
   cufftHandle plan;
-  cudaMalloc(&block, 1);
   cufftPlan1d(&plan, 64, CUFFT_C2C, 1);
   cufftDestroy(plan);
   for (void *last = nullptr;; last = block) {

@@ -1,5 +1,6 @@
 """`fftscope trace`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
@@ -13,11 +14,14 @@ _PROGRAM = Argument(metavar="-- COMMAND...", help="The program, and its own argu
 
 
 @command(
-    fftscope.trace, timeout=Flag("Kill the program after this long, and report.", "SECONDS", float)
+    fftscope.trace,
+    fail_on=Flag("With error, warnings alone exit 0.", "warning|error"),
+    saved=Flag("Run nothing, and judge the calls in a trace that -o saved.", "FILE", Path),
+    timeout=Flag("Kill the program after this long, and report.", "SECONDS", float),
 )
 def trace(call: Invocation, program: Annotated[list[str] | None, _PROGRAM] = None) -> object:
     """Run your own program, and name its cuFFT mistakes by file and line."""
     result = call(program or [], stdout=_STANDARD_ERROR if call.json else None)
-    if not call.json:
+    if program and not call.json:
         print()  # after the program's own output
     return result

@@ -10,6 +10,8 @@ INPUT_ARGUMENTS = ("inembed", "istride", "idist")
 OUTPUT_ARGUMENTS = ("onembed", "ostride", "odist")
 LAYOUT_ARGUMENTS = INPUT_ARGUMENTS + OUTPUT_ARGUMENTS
 
+Side = tuple[tuple[int, ...] | None, int, int]  # an embedding or NULL, a stride and a distance
+
 
 class BufferShape(NamedTuple):
     """One side of a transform in memory. Its element [b, x, y] lies at
@@ -92,7 +94,7 @@ class BufferShape(NamedTuple):
 class Layout:
     """cufftPlanMany's embeddings, strides and distances, in elements.
 
-    An empty embedding is the NULL that a program may pass on one side, and is never valid.
+    An empty embedding is the NULL that a program may pass, and is never valid in a `Transform`.
     """
 
     inembed: tuple[int, ...]
@@ -114,10 +116,20 @@ class Layout:
         )
 
     @property
+    def is_ignored(self) -> bool:
+        """With both embeddings NULL, cuFFT ignores the strides and distances."""
+        return not (self.inembed or self.onembed)
+
+    @property
     def is_accepted(self) -> bool:
         """cuFFT refuses a lone NULL, and a step below 1, even a distance in a batch of one."""
         least_step = min(self.istride, self.idist, self.ostride, self.odist)
         return bool(self.inembed and self.onembed) and least_step >= 1
+
+
+def layout_as_given(source: Side, target: Side) -> Layout:
+    (inembed, istride, idist), (onembed, ostride, odist) = source, target
+    return Layout(inembed or (), istride, idist, onembed or (), ostride, odist)
 
 
 def addresses_repeat(counts: tuple[int, ...], steps: tuple[int, ...]) -> bool:

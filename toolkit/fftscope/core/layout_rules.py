@@ -81,10 +81,7 @@ def check_layout(source: BufferShape, target: BufferShape, inplace: bool) -> Non
     _check_side(source, INPUT_ARGUMENTS, is_half_spectrum=not target.is_complex)
     _check_side(target, OUTPUT_ARGUMENTS, is_half_spectrum=not source.is_complex)
     if target.overlaps:
-        raise InputError(
-            f"The outputs overlap: {_overlap(target, OUTPUT_ARGUMENTS)}, so one overwrites "
-            f"another. {_apart(target, OUTPUT_ARGUMENTS)}"
-        )
+        raise InputError(describe_overlapping_outputs(target))
     if not target.is_complex and source.overlaps:
         raise InputError(
             f"C2R works in its input, so its inputs must not overlap, and "
@@ -106,6 +103,18 @@ def check_layout(source: BufferShape, target: BufferShape, inplace: bool) -> Non
         _check_real_in_place(target, OUTPUT_ARGUMENTS, source, INPUT_ARGUMENTS)
     elif inplace:
         _check_real_in_place(source, INPUT_ARGUMENTS, target, OUTPUT_ARGUMENTS)
+
+
+def describe_overlapping_outputs(target: BufferShape) -> str:
+    if target._replace(batch=1).overlaps:
+        return (
+            f"The lines of each output overlap: onembed {format_shape(target.embedding)} is "
+            f"smaller than the {format_shape(target.shape)} values that are written."
+        )
+    return (
+        f"The outputs overlap: {_overlap(target, OUTPUT_ARGUMENTS)}, so one overwrites "
+        f"another. {_apart(target, OUTPUT_ARGUMENTS)}"
+    )
 
 
 def has_unsupported_stride(source: BufferShape, target: BufferShape) -> bool:

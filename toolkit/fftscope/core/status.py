@@ -44,6 +44,10 @@ NOT_SUPPORTED = "CUFFT_NOT_SUPPORTED"
 CUDA_SUCCESS = "cudaSuccess"
 CUDA_INVALID_VALUE = "cudaErrorInvalidValue"
 CUDA_OUT_OF_MEMORY = "cudaErrorMemoryAllocation"
+CUDA_NOT_INITIALISED = "cudaErrorInitializationError"
+CUDA_STUB_LIBRARY = "cudaErrorStubLibrary"
+CUDA_NO_DEVICE = "cudaErrorNoDevice"
+CUDA_DRIVER_MISMATCH = "cudaErrorSystemDriverMismatch"
 CUDA_ILLEGAL_ADDRESS = "cudaErrorIllegalAddress"
 
 # cuFFT answers either of its two when memory runs out, though INTERNAL_ERROR has other causes.
@@ -108,8 +112,13 @@ FAULTS = {
 CUDA_CODES = {
     CUDA_INVALID_VALUE: 1,
     CUDA_OUT_OF_MEMORY: 2,
+    CUDA_NOT_INITIALISED: 3,
+    CUDA_STUB_LIBRARY: 34,
+    CUDA_NO_DEVICE: 100,
+    CUDA_DRIVER_MISMATCH: 803,
     **{name: fault.code for name, fault in FAULTS.items()},
 }
+_CUDA_NAMES = {0: CUDA_SUCCESS} | {code: name for name, code in CUDA_CODES.items()}
 
 _MEANINGS = {
     "SUCCESS": "The call was accepted. It is no error, though the output can still be wrong.",
@@ -147,6 +156,11 @@ def reason_for_fault(name: str) -> str:
 def cufft_status(code: int) -> str:
     """The name of a cufftResult, even one newer than this table."""
     return CUFFT_STATUSES[code] if 0 <= code < len(CUFFT_STATUSES) else f"CUFFT_STATUS_{code}"
+
+
+def cuda_status(code: int) -> str:
+    """The runtime's name for a status of the driver, which numbers them alike."""
+    return _CUDA_NAMES.get(code) or f"CUDA_ERROR_{code}"
 
 
 def succeeded(status: str | None) -> bool:

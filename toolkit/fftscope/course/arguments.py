@@ -6,13 +6,11 @@ from typing import Any
 
 from fftscope.core.amounts import parse_shape
 from fftscope.core.errors import InputError
-from fftscope.core.layout import INPUT_ARGUMENTS, OUTPUT_ARGUMENTS, Layout
+from fftscope.core.layout import INPUT_ARGUMENTS, OUTPUT_ARGUMENTS, Layout, Side, layout_as_given
 from fftscope.core.layout_rules import MAX_EXTENT, Names
 from fftscope.core.transform import MAX_POINTS, TYPES, Transform, unchecked
 
 INT_BITS = 31
-
-Side = tuple[tuple[int, ...] | None, int, int]  # an embedding or NULL, a stride and a distance
 
 
 def read_integer(value: Any, what: str, bits: int = 63) -> int:
@@ -51,8 +49,11 @@ def read_plan(shape: Any, type_: str, batch: int) -> Transform:
 
 def read_plan_many(
     rank: Any, n: Any, reads: Iterable[Any], writes: Iterable[Any], type_: Any, batch: Any
-) -> Transform:
-    """`reads` and `writes` are each an embedding, a stride and a distance."""
+) -> tuple[Transform, Layout | None]:
+    """`reads` and `writes` are each an embedding, a stride and a distance.
+
+    Returns what cuFFT plans, and the layout if cuFFT ignores it.
+    """
     rank = max(read_integer(rank, "rank", INT_BITS), 0)
     shape = _read_array(n, "n", rank)
     source = _read_side(reads, INPUT_ARGUMENTS, rank)
@@ -60,21 +61,14 @@ def read_plan_many(
     if not isinstance(type_, str):
         raise InputError(f"The type comes after odist, and is one of {', '.join(TYPES)}.")
     plain = read_plan(shape, type_, read_integer(batch, "batch", INT_BITS))
-    if not shape or (layout := layout_heeded(source, target)) is None:
-        return plain
+    layout = layout_as_given(source, target)
+    if not shape or layout.is_ignored:
+        return plain, layout if shape else None
     # A plan has no placement. As in a record, one with a layout counts as out of place.
     transform = unchecked(plain, inplace=False, layout=layout)
     if plain.is_valid and layout.is_accepted:
         _check_addresses(transform)
-    return transform
-
-
-def layout_heeded(source: Side, target: Side) -> Layout | None:
-    """None if both embeddings are NULL, since cuFFT then ignores the strides and distances."""
-    (inembed, istride, idist), (onembed, ostride, odist) = source, target
-    if inembed is None and onembed is None:
-        return None
-    return Layout(inembed or (), istride, idist, onembed or (), ostride, odist)
+    return transform, None
 
 
 def _read_side(given: Iterable[Any], names: Names, rank: int) -> Side:

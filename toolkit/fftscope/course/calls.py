@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import UNKNOWN_SITE, CallSites
 from fftscope.core.errors import InputError
-from fftscope.core.events import Event, HandleEvent
+from fftscope.core.events import Copy, Event, HandleEvent
 from fftscope.core.provenance import DeviceInfo
 from fftscope.core.status import CUDA_CODES, CUFFT_STATUSES, SUCCESS, succeeded
 from fftscope.core.transform import FORWARD, INVERSE, Transform, with_padding_stated
@@ -83,7 +83,10 @@ class RecordedCalls:
         if array.dtype.kind not in "biufc":
             raise InputError(f"upload takes an array of numbers, not of {array.dtype}.")
         self._uploads += 1
-        return self._checked("upload", self._perform("upload", read_pointer(pointer), array))
+        target = read_pointer(pointer)
+        return self._copied(
+            "upload", self._perform("upload", target, array), 0, target, array.nbytes
+        )
 
     def download(
         self, pointer: int, count: int, dtype: DTypeLike = np.complex64
@@ -94,13 +97,15 @@ class RecordedCalls:
                 f"download takes up to {format_bytes(_MOST_DOWNLOAD_BYTES)} of numbers."
             )
         answer, values = self._perform("download", read_pointer(pointer), count, dtype)
-        status = self._checked("download", answer)
+        status = self._copied("download", answer, read_pointer(pointer), 0, count * dtype.itemsize)
         return status, np.zeros(count, dtype) if status else values
 
     def multiply_conjugate(self, target: int, other: int, count: int) -> Status:
         """target[i] *= conj(other[i]), for `count` complex64 values."""
-        arguments = read_pointer(target), read_pointer(other), read_integer(count, "count")
-        return self._checked("multiply", self._perform("multiply_conjugate", *arguments))
+        target, other = read_pointer(target), read_pointer(other)
+        count = read_integer(count, "count")
+        answer = self._perform("multiply_conjugate", target, other, count)
+        return self._copied("multiply", answer, other, target, 8 * count)
 
     def plan(
         self, shape: Transform | int | Iterable[int], type: str = "C2C", batch: int = 1
@@ -123,7 +128,8 @@ class RecordedCalls:
     ) -> tuple[Status, int]:
         """cufftPlanMany with its own arguments, and None for NULL. No layout is corrected."""
         reads, writes = (inembed, istride, idist), (onembed, ostride, odist)
-        return self.plan(read_plan_many(rank, n, reads, writes, type, batch))
+        transform, ignored = read_plan_many(rank, n, reads, writes, type, batch)
+        return self._issue(self._record("plan_many", transform, ignored_layout=ignored))
 
     def create(self) -> tuple[Status, int]:
         return self._issue(self._record("create"))
@@ -197,12 +203,13 @@ class RecordedCalls:
     def use_current_stream(self, handle: int) -> tuple[str, int]:
         return SUCCESS, 0
 
-    def _checked(self, name: str, answer: str) -> Status:
-        return (
-            Status(answer)
-            if succeeded(answer)
-            else _status(self._record("other_call", name, answer))
-        )
+    def _copied(self, name: str, answer: str, source: int, target: int, nbytes: int) -> Status:
+        if not succeeded(answer):
+            return _status(self._record("other_call", name, answer))
+        self._check_room()
+        used = self._events[-1].used_bytes if self._events else 0
+        self._keep(Copy(source=source, target=target, nbytes=nbytes, used_bytes=used))
+        return Status(answer)
 
     def _issue(self, event: HandleEvent) -> tuple[Status, int]:
         if not event.ok:
@@ -214,17 +221,23 @@ class RecordedCalls:
         stale = isinstance(handle, Handle) and self._handles.get(handle, handle) is not handle
         return self._record(call, read_integer(handle, "plan", INT_BITS), *arguments, stale=stale)
 
-    def _record(self, call: str, *arguments: object, stale: bool = False) -> Any:
+    def _record(self, call: str, *arguments: object, **known_here: object) -> Any:
+        self._check_room()
+        event = self._perform(call, *arguments)
+        for name, value in known_here.items():
+            setattr(event, name, value)
+        self._keep(event)
+        return event
+
+    def _check_room(self) -> None:
         if len(self._events) >= _MOST_EVENTS:
             raise InputError(f"A scope records {_MOST_EVENTS:,} calls at most. Is a loop endless?")
-        event = self._perform(call, *arguments)
+
+    def _keep(self, event: Event) -> None:
         event.site = self._sites.running() or UNKNOWN_SITE
-        if stale:
-            event.stale = True
         self._events.append(event)
         for listener in scope_listeners:
             listener(self.info, self._events)
-        return event
 
 
 def _status(event: Event) -> Status:

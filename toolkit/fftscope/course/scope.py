@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from fftscope.core.errors import InputError, WorkerLostError
-from fftscope.core.events import Step
+from fftscope.core.events import Event, Step, StreamEvent
 from fftscope.core.provenance import DeviceInfo, Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.timeline import Timeline, timeline_of
@@ -56,7 +56,7 @@ class Scope(RecordedCalls):
 
     def report(self) -> ScopeResult:
         """The findings and the timeline so far. Whatever is still held counts as leaked."""
-        events, ledger = self._events, ledger_of(self)
+        events, ledger = _steps(self._events), ledger_of(self)
         findings = ledger.findings()
         spilled = max((event.spilled_bytes for event in events), default=0)
         return ScopeResult(
@@ -80,9 +80,17 @@ class Scope(RecordedCalls):
         self._perform = refuse
 
 
-def ledger_of(gpu: Scope, events: int | None = None) -> Ledger:
-    """The ledger after the scope's first `events`, or after all."""
-    return Ledger.of(gpu._events[:events], usable_bytes(gpu._budget.nbytes))
+def _steps(events: list[Event]) -> list[Event]:
+    return [event for event in events if not isinstance(event, StreamEvent)]
+
+
+def ledger_of(gpu: Scope, steps: int | None = None) -> Ledger:
+    """The ledger after the first `steps` of the report's events, or after all."""
+    events = gpu._events
+    if steps is not None:
+        last = _steps(events)[steps - 1]
+        events = events[: next(index for index, each in enumerate(events, 1) if each is last)]
+    return Ledger.of(events, usable_bytes(gpu._budget.nbytes))
 
 
 @contextmanager

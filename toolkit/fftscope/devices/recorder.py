@@ -145,7 +145,9 @@ class Recorder:
         seconds = stopwatch.seconds
         if status.succeeded(answer):
             self._count_spill(handle, transform, work_bytes if automatic else 0, before)
-        return self._planned(handle, transform, automatic, answer, work_bytes, seconds)
+        event = self._planned(handle, transform, automatic, answer, work_bytes, seconds)
+        event.takes_handle = True
+        return event
 
     def new_plan(
         self,
@@ -175,7 +177,9 @@ class Recorder:
 
     def set_work_area(self, handle: int, pointer: int, nbytes: int | None = None) -> SetWorkArea:
         answer = self.device.set_work_area(handle, pointer)
-        return self.event(SetWorkArea, answer, handle=handle, pointer=pointer, nbytes=nbytes)
+        event = self.event(SetWorkArea, answer, handle=handle, pointer=pointer, nbytes=nbytes)
+        event.is_unmapped = self._is_unmapped(pointer)
+        return event
 
     def execute(
         self, handle: int, source: int, target: int, direction: int, as_type: str | None = None
@@ -183,7 +187,10 @@ class Recorder:
         answer = None
         if handle not in self._broken:
             answer = self.device.execute(handle, source, target, direction, as_type)
-        return self.event(Execute, answer, handle=handle, executed_as=as_type)
+        event = self.event(Execute, answer, handle=handle, executed_as=as_type)
+        event.source, event.target = source, target
+        event.unmapped = tuple(filter(self._is_unmapped, {source, target}))
+        return event
 
     def destroy(self, handle: int) -> Destroy:
         self._automatic.pop(handle, None)
@@ -203,6 +210,12 @@ class Recorder:
             if not (pointer and status.succeeded(answer)):
                 return status.CUDA_INVALID_VALUE
         return self.device.kernels.multiply_conjugate(target, other, buffer_shape, 1.0)
+
+    def _is_unmapped(self, pointer: int) -> bool:
+        if not pointer or pointer in self._buffers:
+            return False
+        buffers = self._buffers.items()
+        return not any(0 <= pointer - start < (each.nbytes or 0) for start, each in buffers)
 
     def _own(self, automatic: bool, handle: int) -> None:
         self._automatic[handle] = automatic

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fftscope.core.callsite import CallSite
 from fftscope.core.events import Event
-from fftscope.findings.catalogue import cause_of
+from fftscope.findings.catalogue import catalogue, cause_of
 
 FailureKey = tuple[str, str | None, str | None]  # its name, status and line
 
@@ -69,16 +69,13 @@ class FindingBuilder:
     situation: str | None = None  # the key of a fix in the catalogue that suits it better
     wanted_bytes: int | None = None
     free_bytes: int | None = None
-    run_failure: str | None = None  # what a run would call this failure, if that is known
+    cause: str | None = None  # an entry of the catalogue that says more than the kind's own
+    is_warning: bool = False  # whatever its cause's severity: it does no harm here, or may not
     followers: Counter[FailureKey] = field(default_factory=Counter)
     callers: Counter[str | None] = field(default_factory=Counter)  # of a line in a wrapper
 
     def finding(self, in_python: bool) -> Finding:
-        cause = (
-            cause_of("run", self.run_failure)
-            if self.run_failure
-            else cause_of("finding", self.kind)
-        )
+        cause = catalogue()[self.cause] if self.cause else cause_of("finding", self.kind)
         message, site = self.message, self.site
         if names := [name for name, _ in self.callers.most_common() if name]:
             more = " and elsewhere" if len(names) > _MOST_CALLERS else ""
@@ -96,7 +93,7 @@ class FindingBuilder:
             forecast_call=self.forecast_call,
             seconds=self.seconds,
             consequences=tuple(FailedCalls(*key, count) for key, count in self.followers.items()),
-            severity=cause.severity,
+            severity="warning" if self.is_warning else cause.severity,
             cause=cause.id,
             file=site.file,
             line=site.line,

@@ -52,6 +52,11 @@ class PlanTally:
         if table_bytes is not None and (self.table_bytes is None or table_bytes > self.table_bytes):
             self.table_bytes, self.source = table_bytes, source
 
+    def add_executions(self, times: int, source: int | None, target: int | None) -> None:
+        self.executions += times
+        if source is not None:
+            self.inplace = source == target and self.inplace is not False
+
     def row(self) -> PlanUsage:
         transform, site = self.transform, self.site
         return PlanUsage.of(

@@ -25,7 +25,7 @@ class FinalState:
     last_use: int  # the position of the last call that was no release
     room_bytes: int | None
     excused: Callable[[CallSiteStats], bool]  # whether a line had no chance to release what it held
-    unseen_bytes: int  # of the growth, what is known to be no plan's
+    at_exit: bool  # the process is over, so what did not grow has done no harm
 
 
 def judge_sites(lines: Iterable[CallSiteStats], ending: FinalState) -> Iterator[FindingBuilder]:
@@ -127,7 +127,6 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
             tally.bytes_per_call = round(median(h.nbytes for h in leaked) * len(leaked) / calls)
         elif has_rate:
             grown = min(per_call * stats.made, growth.used_bytes)
-            grown -= ending.unseen_bytes
             tally.nbytes = _plans_share(stats, holding, grown)
             tally.bytes_per_call = round(tally.nbytes / calls)
         still_called = last_use - stats.last <= max(3 * cadence, 0.05 * (stats.last - stats.first))
@@ -143,8 +142,6 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
     )
     if tally.bytes_per_call:
         tally.message += f" That is {format_bytes(tally.bytes_per_call)} a call."
-    if tally.bytes_per_call and stats.makes_plans and ending.unseen_bytes:
-        tally.message += " Their share of the memory that grew is modelled."
     if all(held.is_bare for held in leaked):
         tally.message += " It is a bare handle, which was never planned."
         tally.situation = "bare"
@@ -152,7 +149,18 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
         uses = sum(held.uses for held in leaked)
         tally.message += f" This does not grow: {uses:,} executions reuse what was planned."
         tally.situation = "kept"
+    if ending.at_exit and not stats.when_short and (is_kept or _is_made_once(stats, tally)):
+        tally.is_warning, tally.bytes_per_call, tally.forecast_call = True, None, None
+        tally.message += " It did no harm in this run, since the program's end releases it."
     return tally
+
+
+def _is_made_once(stats: CallSiteStats, tally: FindingBuilder) -> bool:
+    """No caller left more than one, or they were all made before the first was used."""
+    leaked = stats.leaked
+    is_set_up = len(leaked) < _LOOP_FROM and any(held.first_use for held in leaked)
+    is_set_up &= all(not 0 < held.first_use < stats.last for held in leaked)
+    return is_set_up or max(tally.callers.values()) == 1
 
 
 def _is_kept(stats: CallSiteStats, calls: int, last_use: int) -> bool:
@@ -160,7 +168,7 @@ def _is_kept(stats: CallSiteStats, calls: int, last_use: int) -> bool:
     leaked = stats.leaked
     is_pool = stats.revisits or all(held.first_use > stats.last for held in leaked)
     is_settled = calls == 1 or (is_pool and not is_late(stats.last, stats.first, last_use))
-    return is_settled and all(held.uses >= _LOOP_FROM for held in leaked)
+    return stats.makes_plans and is_settled and all(held.uses >= _LOOP_FROM for held in leaked)
 
 
 def _plans_share(stats: CallSiteStats, holding: list[CallSiteStats], grown: float) -> int:

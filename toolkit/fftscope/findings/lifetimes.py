@@ -4,17 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.callsite import CallSite
-from fftscope.core.plan_call import layout_arguments
-from fftscope.core.status import INVALID_SIZE, NOT_SUPPORTED
 from fftscope.core.transform import Transform
 from fftscope.findings.cache_rules import FrameworkCache
+from fftscope.findings.failed_plans import FailedPlan, explain_failure
 from fftscope.findings.finding import FailureKey, Finding, FindingBuilder
 from fftscope.findings.growth import GrowthRate
 from fftscope.findings.leak_rules import FinalState, judge_sites
 from fftscope.findings.resources import CallSiteStats, LiveResource, PlanKey
-from fftscope.findings.shortage import was_it_memory
 
 _HOARD_FROM = 10
 
@@ -75,7 +72,7 @@ class Lifetimes:
         self._lines: dict[tuple[bool, str] | None, CallSiteStats] = {}
         self._tallies: dict[tuple[str, str], FindingBuilder] = {}
         self._shortages: dict[tuple[str, str | None], OutOfMemoryCalls] = {}
-        self._first_failed_size: dict[str, str] = {}
+        self._first_failed_size: dict[str, Transform | None] = {}
 
     @property
     def room_bytes(self) -> int | None:
@@ -91,8 +88,9 @@ class Lifetimes:
             self.last_use = self.position
         return self.growth.add(self.position, call, site.where, used_bytes)
 
-    def hold_buffer(self, site: CallSite, nbytes: int) -> LiveResource:
-        return self._stats(site, makes_plans=False).hold(self.position, nbytes, site.caller)
+    def hold_buffer(self, site: CallSite, nbytes: int, is_judged: bool = True) -> LiveResource:
+        stats = self._stats(site, False) if is_judged else CallSiteStats(site, False, self.position)
+        return stats.hold(self.position, nbytes, site.caller)
 
     def hold_plan(self, site: CallSite, nbytes: int, plan: PlanKey | None) -> LiveResource:
         stats = self._stats(site, makes_plans=True)
@@ -103,15 +101,30 @@ class Lifetimes:
 
     def hold_bare_handle(self, site: CallSite) -> LiveResource:
         # A framework's is not yet in its cache, and is never the user's leak.
-        unlisted = CallSiteStats(site, True, self.position)
-        stats = unlisted if site.framework else self._stats(site, makes_plans=True)
+        stats = (
+            CallSiteStats(site, True, self.position) if site.framework else self._stats(site, True)
+        )
         held = stats.hold(self.position, 0, site.caller)
         held.is_bare = True
         return held
 
-    def mistake(self, kind: str, site: CallSite, message: str, times: int = 1) -> FindingBuilder:
-        first = FindingBuilder(kind, site, message, self.position)
-        tally = self._tallies.setdefault((kind, site.where), first)
+    def mistake(
+        self,
+        kind: str,
+        site: CallSite,
+        message: str,
+        times: int = 1,
+        *,
+        situation: str | None = None,
+        is_warning: bool = False,
+    ) -> FindingBuilder:
+        """The first of a kind at a line gives the finding its message, unless it is a warning."""
+        tally = self._tallies.get((kind, site.where))
+        if tally is None:
+            tally = FindingBuilder(kind, site, message, self.position, is_warning=is_warning)
+            tally.situation, self._tallies[kind, site.where] = situation, tally
+        elif tally.is_warning and not is_warning:
+            tally.message, tally.situation, tally.is_warning = message, situation, False
         tally.count += times
         tally.callers[site.caller] += times
         return tally
@@ -124,32 +137,16 @@ class Lifetimes:
         wanted_bytes: int | None,
         free_bytes: int | None,
     ) -> FindingBuilder:
-        size = f" {format_shape(transform.shape)}" if transform else ""
-        if transform and transform.batch != 1:
-            size += f" with batch {transform.batch:,}"
-        message = f"Planning{size} failed with {answer or 'a refusal by accounting'}."
-        was_memory = bool(was_it_memory(answer, wanted_bytes, free_bytes))
-        if wanted_bytes is not None and free_bytes is not None:
-            verdict = "so this is memory" if was_memory else "so the model cannot blame memory"
-            message += (
-                f" It wants {format_bytes(wanted_bytes)} (modelled) for its work area and tables, "
-                f"and {format_bytes(free_bytes)} is free, {verdict}."
-            )
-        if transform and transform.layout and not transform.layout.is_accepted:
-            message += " cuFFT takes no stride or distance below 1, and no lone NULL embedding."
-        elif transform and transform.layout and transform.is_strided:
-            message += f" Its layout: {layout_arguments(transform.layout)}."
-        tally = self.mistake("failed_plan", site, message)
+        return self.failed_plan(site, FailedPlan(answer, transform, wanted_bytes, free_bytes))
+
+    def failed_plan(self, site: CallSite, failed: FailedPlan) -> FindingBuilder:
+        tally, transform = self.mistake("failed_plan", site, ""), failed.transform
         if tally.count == 1:
-            self._first_failed_size[site.where] = size
-            tally.wanted_bytes, tally.free_bytes = wanted_bytes, free_bytes
-            # INVALID_PLAN may as well mean a bad handle.
-            is_refused = (
-                answer in (INVALID_SIZE, NOT_SUPPORTED) and transform and transform.is_valid
-            )
-            tally.run_failure = "memory" if was_memory else "unsupported" if is_refused else None
+            self._first_failed_size[site.where] = transform
+            tally.message, tally.cause = explain_failure(failed)
+            tally.wanted_bytes, tally.free_bytes = failed.wanted_bytes, failed.free_bytes
             tally.situation = "strided" if transform and transform.is_strided else None
-        elif self._first_failed_size.get(site.where, size) != size:
+        elif self._first_failed_size.get(site.where, transform) != transform:
             del self._first_failed_size[site.where]
             tally.message += " Other sizes failed here too."
         return tally
@@ -164,11 +161,16 @@ class Lifetimes:
                     stats.when_short = stats.when_short or (len(stats.live), stats.live_bytes)
         self._shortages[name, where].calls[call] += 1
 
+    def followed_shortage(self, shortage: FailureKey, call: FailureKey, times: int) -> None:
+        """`call` failed for want of what `shortage` was to give."""
+        name, _, where = shortage
+        self._shortages[name, where].calls[call] += times
+
     def judge(
-        self, excused: Excuse = lambda stats: False, unseen_bytes: int = 0
+        self, excused: Excuse = lambda stats: False, *, at_exit: bool = False
     ) -> list[FindingBuilder]:
         """The leaks, growing caches and wasted planning. An `excused` line leaks only in a pile."""
-        ending = FinalState(self.growth, self.last_use, self.room_bytes, excused, unseen_bytes)
+        ending = FinalState(self.growth, self.last_use, self.room_bytes, excused, at_exit)
         return list(judge_sites(self._lines.values(), ending))
 
     def findings(
@@ -191,7 +193,7 @@ class Lifetimes:
     def _stats(self, site: CallSite, makes_plans: bool) -> CallSiteStats:
         is_cache = makes_plans and site.framework is not None
         key = None if is_cache else (makes_plans, site.where)
-        if key not in self._lines:
+        if (stats := self._lines.get(key)) is None:
             kind = FrameworkCache if is_cache else CallSiteStats
-            self._lines[key] = kind(site, makes_plans, self.position)
-        return self._lines[key]
+            stats = self._lines[key] = kind(site, makes_plans, self.position)
+        return stats

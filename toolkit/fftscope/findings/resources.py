@@ -52,7 +52,6 @@ class LiveResource:
     first_use: int = 0
     uses: int = 0
     revisited: bool = False
-    work_area: int | None = None  # its address, if that was a buffer's when it was set
     lost_to: FindingBuilder | None = None
 
     def release(self) -> None:

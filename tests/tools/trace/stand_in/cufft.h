@@ -1,16 +1,17 @@
-// As much of cuFFT and the CUDA runtime as the test programs use.
+// As much of cuFFT as the test programs use.
 #pragma once
-#include <stddef.h>
+#include "cuda_runtime.h"
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 typedef int cufftHandle;
 typedef float cufftReal;
+typedef double cufftDoubleReal;
 typedef struct { float x, y; } cufftComplex;
 typedef struct { double x, y; } cufftDoubleComplex;
 typedef struct cudaLibXtDesc cudaLibXtDesc;
-enum { CUFFT_FORWARD = -1, cudaSuccess = 0, CUFFT_XT_FORMAT_INPLACE = 2 };
+enum { CUFFT_FORWARD = -1, CUFFT_INVERSE = 1, CUFFT_XT_FORMAT_INPLACE = 2, CUFFT_CB_LD_COMPLEX = 0 };
 enum { CUFFT_C2C = 0x29, CUFFT_R2C = 0x2a, CUFFT_C2R = 0x2c };
 enum { CUFFT_Z2Z = 0x69, CUFFT_D2Z = 0x6a, CUFFT_Z2D = 0x6c, CUDA_R_16F = 2, CUDA_C_16F = 6 };
 typedef long long wide;
@@ -32,15 +33,15 @@ int cufftSetWorkArea(int, void *);
 int cufftExecC2C(int, void *, void *, int);
 int cufftExecZ2Z(int, void *, void *, int);
 int cufftExecR2C(int, void *, void *);
+int cufftExecC2R(int, void *, void *);
+int cufftExecD2Z(int, void *, void *);
+int cufftSetStream(int, cudaStream_t);
+int cufftEstimate1d(int, int, int, size_t *);
+int cufftXtSetCallback(int, void **, int, void **);
 int cufftXtExec(int, void *, void *, int);
 int cufftXtMalloc(int, cudaLibXtDesc **, int);
 int cufftXtFree(cudaLibXtDesc *);
 int cufftDestroy(int);
-
-int cudaMalloc(void *, size_t);
-int cudaFree(void *);
-int cudaMemset(void *, int, size_t);
-int cudaDeviceSynchronize(void);
 
 #ifdef __cplusplus
 }

@@ -53,12 +53,6 @@ class OtherProcessMonitor:
         self._cards: list[NvmlCard] | None = None
         self._polls = 0
         self._seen: dict[int, dict[int, _MemoryRange]] = {}  # by card, then by process
-        self._saw_bytes = False
-
-    @property
-    def is_blind(self) -> bool:
-        """Whether there are cards, and NVML never said what any process held on them."""
-        return bool(self._cards) and not self._saw_bytes
 
     def poll(self) -> None:
         from fftscope.devices.cards import all_cards  # late, so that the program starts sooner
@@ -71,7 +65,6 @@ class OtherProcessMonitor:
             listed = card.processes()
             sizes = [nbytes for _, nbytes in listed]
             has_figures = any(nbytes is not None for nbytes in sizes)
-            self._saw_bytes |= has_figures
             unlisted = unlisted_bytes(card.used_bytes(), sizes) if has_figures else None
             for pid, nbytes in listed:
                 self.note(index, pid, nbytes or 0)

@@ -1,12 +1,15 @@
 """What a trace found."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.timeline import Timeline
 from fftscope.findings.finding import FailedCalls, Finding
+from fftscope.findings.inventory import PlanUsage
+
+FailOn = Literal["warning", "error"]
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,8 @@ class TraceResult(Record):
     timeline: Timeline = field(repr=False)
     provenance: Provenance | None
     notes: tuple[str, ...] = ()
+    # Each of the rest is None in a record from fftscope 1.0.
+    fail_on: FailOn | None = None
+    inventory: tuple[PlanUsage, ...] | None = None
+    unchecked: tuple[str, ...] | None = None
+    recording: bytes | None = field(default=None, repr=False)

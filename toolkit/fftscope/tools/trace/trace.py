@@ -8,23 +8,26 @@ import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast, get_args
 
 from fftscope.core.errors import InputError, UnavailableError
 from fftscope.core.records import StrPath
+from fftscope.core.transform import choose
 from fftscope.jobs.job import Job
 from fftscope.model.choose import choose_model
 from fftscope.model.profile import ProfileLike
 from fftscope.tools.trace.build import interposer
+from fftscope.tools.trace.judging import judge_saved, summarise_stores
 from fftscope.tools.trace.launch import launch, traced_environment
 from fftscope.tools.trace.neighbours import OtherProcessMonitor
-from fftscope.tools.trace.result import TraceResult
-from fftscope.tools.trace.summary import TraceSummary
+from fftscope.tools.trace.result import FailOn, TraceResult
 
 
 def trace(
-    command: StrPath | Sequence[StrPath],
+    command: StrPath | Sequence[StrPath] = (),
     *,
+    saved: StrPath | TraceResult | None = None,
+    fail_on: str = "warning",
     cwd: StrPath | None = None,
     env: Mapping[str, str] | None = None,
     stdout: int | IO[Any] | None = None,
@@ -37,8 +40,20 @@ def trace(
     `command` is a list of words, or text that is split as a shell would; no shell runs it. `cwd`,
     `env` and `stdout` are as in `subprocess.run`. After `timeout` seconds the program is killed,
     and what it did until then is reported. Modelled figures are for the card of `profile`.
+    With `fail_on="error"`, warnings leave `ok` true. In place of a command, `saved` names an
+    earlier trace, whose calls are judged again by today's rules.
     """
-    words, model = _words(command), choose_model(profile)
+    threshold, model = (
+        cast(FailOn, choose(fail_on, get_args(FailOn), "fail_on")),
+        choose_model(profile),
+    )
+    if saved is not None:
+        if command:
+            raise InputError(
+                "Give either a command or a saved trace: a saved one is not run again."
+            )
+        return judge_saved(saved, model, threshold)
+    words = _words(command)
     job = Job(cancel=cancel, timeout=math.inf if timeout is None else timeout)
     if isinstance(stdout, int) and stdout == subprocess.PIPE:
         raise InputError("Nothing would read a pipe. Give stdout an open file.")
@@ -50,10 +65,8 @@ def trace(
     with scratch as folder:
         environment = traced_environment(os.environ if env is None else env, library, folder)
         ended = launch(words, environment, cwd, stdout, job, neighbours.poll)
-        summary = TraceSummary(neighbours, model)
-        for path in sorted(Path(folder).glob("*")):
-            summary.add(path)
-    return summary.result(words, ended)
+        summary = summarise_stores(sorted(Path(folder).glob("*")), neighbours, model)
+    return summary.result(words, ended, threshold)
 
 
 def _words(command: StrPath | Sequence[StrPath]) -> list[str]:

@@ -1,53 +1,120 @@
-"""Reads the file that the interposer writes for one process. interposer/tracer.h has its layout."""
+"""Reads the store that the interposer writes for a process. interposer/records.h has its layout."""
 
 import os
 import struct
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from enum import IntEnum
+from itertools import islice
+from typing import BinaryIO, NamedTuple
 
 from fftscope.core.provenance import MEASURED, DeviceInfo, format_cuda_version, format_cufft_version
 
-EXIT_READING = 255
+STORE_VERSION = 1
+CHUNK_BYTES = 2**20
 UNFINISHED = UNKNOWN = -1
 
-_HEADER_BYTES = 4096
-_CHUNK_BYTES = 2**20
-_HEADER = struct.Struct("=8s4iQ")
+
+class Action(IntEnum):
+    CREATE = 0
+    PLAN = 1
+    MAKE_PLAN = 2
+    SET_AUTO_ALLOCATION = 3
+    SET_STREAM = 4
+    SET_WORK_AREA = 5
+    SET_INDIRECT = 6
+    ON_PLAN = 7
+    QUERY = 8
+    EXECUTE = 9
+    EXECUTE_DESCRIPTOR = 10
+    ALLOCATE_DESCRIPTOR = 11
+    FREE_DESCRIPTOR = 12
+    DESTROY = 13
+    ALLOCATE = 14
+    FREE = 15
+    COPY = 16
+    FILL = 17
+    LAUNCH = 18
+    RECORD_EVENT = 19
+    WAIT_EVENT = 20
+    FINISH_EVENT = 21
+    FINISH_STREAM = 22
+    FINISH_DEVICE = 23
+    BARRIER = 24
+    RESET = 25
+    EXIT_READING = 26
+
+
+class Flag:
+    """Plain integers, since an IntFlag's `&` costs a microsecond."""
+
+    PYTHON_IS_ENDING = 1
+    OVERLAPPED = 2
+    NOT_QUEUED = 4
+    SOURCE_UNMAPPED = 8
+    TARGET_UNMAPPED = 16
+    SOURCE_SHARED = 32
+    NO_CONTEXT = 64
+    HOST_WAITS = 128
+    ASYNCHRONOUS = 256
+    FIRST_ROW_ONLY = 512
+
+
+_HEADER_BYTES = 8192
+_HEADER = struct.Struct("=8s6iQ")
 _INSIDE = struct.Struct("=128Q")
-_NAME_BYTES = 32
+_NAME_BYTES = 40
+_LONGEST_PERIOD = 256
 _MOST_TIMES = 2**48
 _MOST_DIGITS = 18
 _PREFIX = struct.Struct("=II")
-_CALL = struct.Struct("=4B3i3Q2qQ")
-_PLAN = struct.Struct("=22q")
+_CALL = struct.Struct("=4BI2i5Q")
+_CHANGE = struct.Struct(f"{_CALL.format}Q5q")
+_REPEAT = struct.Struct("=2Q")
 _STACK_ID = struct.Struct("=Q")
-_DEVICE = struct.Struct("=q5i4x96s")
-_PADDING_TYPE, _CALL_TYPE, _STACK_TYPE, _DEVICE_TYPE = range(4)
-_LEAST_BYTES = {
-    _PADDING_TYPE: 0,
-    _CALL_TYPE: _CALL.size,
-    _STACK_TYPE: _STACK_ID.size,
-    _DEVICE_TYPE: _DEVICE.size,
-}
+_DEVICE = struct.Struct("=q6i96s")
+PLAN = struct.Struct("=22q")  # work bytes, three lengths, the arguments, and the embeddings
+_PADDING_TYPE, _CALL_TYPE, _STACK_TYPE, _DEVICE_TYPE, _CHANGE_TYPE, _REPEAT_TYPE = range(6)
+_LEAST_BYTES = (0, _CALL.size, _STACK_ID.size, _DEVICE.size, _CHANGE.size, _REPEAT.size)
 
 
-class TraceRecord(NamedTuple):
+class Call(NamedTuple):
     entry: int
+    action: int
     library: int
-    python_is_ending: int
-    overlapped: int  # another thread's call was stored while this one ran
+    device: int
+    flags: int
     status: int
     handle: int
-    device: int
     stack: int
-    times: int
-    nanoseconds: int
-    free_before: int
-    free_after: int
-    second_argument: int  # for a plan, its thread's number instead
-    plan: tuple[int, ...]  # work bytes, three lengths, every argument, and the embeddings
+    stream: int
+    source: int
+    target: int
+    nbytes: int
+    # The rest are stored for a change only.
+    nanoseconds: int = 0
+    free_before: int = UNKNOWN
+    free_after: int = UNKNOWN
+    held_bytes: int = 0
+    refused_bytes: int = 0
+    driver_status: int = 0
+
+
+def is_change(record: bytes) -> bool:
+    return len(record) >= _CHANGE.size
+
+
+def read_call(record: bytes) -> Call:
+    if len(record) >= _CHANGE.size:
+        return tuple.__new__(Call, _CHANGE.unpack_from(record))
+    return Call(*_CALL.unpack_from(record))
+
+
+def plan_part(record: bytes) -> bytes:
+    """Empty if it has none."""
+    part = record[_CHANGE.size : _CHANGE.size + PLAN.size]
+    return part if len(part) == PLAN.size else b""
 
 
 class StackFrame(NamedTuple):
@@ -57,75 +124,96 @@ class StackFrame(NamedTuple):
     function: str
 
 
-Stack = tuple[StackFrame, ...]
+class Stack(NamedTuple):
+    frames: tuple[StackFrame, ...]
+    calls_driver: bool
+
+
+class TracedDevice(NamedTuple):
+    info: DeviceInfo
+    host_access: int
 
 
 @dataclass
 class TraceFile:
-    path: Path
+    open: Callable[[], BinaryIO]
     pid: int
     exit_status: int | None  # None if it did not reach an exit
     is_python: bool
+    misses_driver_calls: bool
     lost: int
     names: list[str]
     inside: list[tuple[int, int]]  # the entry and stack of each call that never returned
     is_torn: bool = False
 
-    def _records(self, *wanted: int) -> Iterator[tuple[int, bytes, int, int]]:
-        """Each such record's type, the chunk that holds it, and its start and end in that."""
-        with self.path.open("rb") as file:
+    def _records(self, *wanted: int) -> Iterator[tuple[int, bytes]]:
+        read_prefix, kinds = _PREFIX.unpack_from, len(_LEAST_BYTES)
+        with self.open() as file:
             offset = _HEADER_BYTES
-            while chunk := file.read(_CHUNK_BYTES):
-                self.is_torn |= len(chunk) < _CHUNK_BYTES
-                while offset + _PREFIX.size <= len(chunk):
-                    size, kind = _PREFIX.unpack_from(chunk, offset)
-                    if size == kind == 0:
-                        return
-                    start, offset = offset + _PREFIX.size, offset + size
-                    if offset > len(chunk) or offset - start < _LEAST_BYTES.get(kind, 2**32):
-                        self.is_torn = True
+            while chunk := file.read(CHUNK_BYTES):
+                self.is_torn |= (end := len(chunk)) < CHUNK_BYTES
+                while (start := offset + _PREFIX.size) <= end:
+                    size, kind = read_prefix(chunk, offset)
+                    offset += size
+                    if offset > end or kind >= kinds or offset - start < _LEAST_BYTES[kind]:
+                        self.is_torn |= not size == kind == 0
                         return
                     if kind in wanted:
-                        yield kind, chunk, start, offset
+                        yield kind, chunk[start:offset]
                 offset = 0
 
-    def preamble(self) -> tuple[dict[int, Stack], list[DeviceInfo]]:
+    def preamble(self) -> tuple[dict[int, Stack], list[TracedDevice]]:
         stacks, devices = {}, []
-        for kind, chunk, start, end in self._records(_STACK_TYPE, _DEVICE_TYPE):
-            if kind == _STACK_TYPE:
-                (number,) = _STACK_ID.unpack_from(chunk, start)
-                stacks[number] = _stack(chunk[start + _STACK_ID.size : end])
-            else:
-                devices.append(_device(*_DEVICE.unpack_from(chunk, start)))
+        for kind, record in self._records(_STACK_TYPE, _DEVICE_TYPE):
+            if kind == _DEVICE_TYPE:
+                devices.append(_device(*_DEVICE.unpack_from(record)))
+            elif (number := _STACK_ID.unpack_from(record)[0]) not in stacks:
+                stacks[number] = _stack(record[_STACK_ID.size :])
         return stacks, devices
 
-    def calls(self) -> Iterator[TraceRecord]:
-        for _, chunk, start, end in self._records(_CALL_TYPE):
-            has_plan = end - start >= _CALL.size + _PLAN.size
-            plan = _PLAN.unpack_from(chunk, start + _CALL.size) if has_plan else ()
-            call = TraceRecord._make((*_CALL.unpack_from(chunk, start), plan))
-            if not 0 < call.times < _MOST_TIMES or len(self.names) <= call.entry != EXIT_READING:
-                self.is_torn = True
-                return
-            yield call
+    def calls(self) -> Iterator[tuple[bytes, int]]:
+        """Each call's record, and the turns of a loop that it stands for."""
+        recent: deque[bytes] = deque(maxlen=_LONGEST_PERIOD)
+        for kind, record in self._records(_CALL_TYPE, _CHANGE_TYPE, _REPEAT_TYPE):
+            if kind == _CHANGE_TYPE:
+                yield record, 1
+            elif kind == _CALL_TYPE:
+                recent.append(record := record[: _CALL.size])
+                yield record, 1
+            else:
+                period, length = _REPEAT.unpack_from(record)
+                if not (0 < period <= len(recent) and length < _MOST_TIMES):
+                    self.is_torn = True
+                    return
+                turn = [*islice(recent, len(recent) - period, None)]
+                turns, rest = divmod(length, period)
+                yield from ((each, turns) for each in turn if turns)
+                yield from ((each, 1) for each in turn[:rest])
+                recent.extend(turn * min(turns, _LONGEST_PERIOD // period + 1) + turn[:rest])
 
 
-def open_trace_file(path: Path) -> TraceFile | None:
+def open_trace_file(open_: Callable[[], BinaryIO]) -> TraceFile | None:
     """None if the process could not write even its header."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
+    with open_() as file:
         page = file.read(_HEADER_BYTES)
     if len(page) < _HEADER_BYTES or not page.startswith(b"fftscope"):
         return None
-    _, pid, exited, exit_status, is_python, lost = _HEADER.unpack_from(page)
+    _, version, pid, exited, exit_status, is_python, misses, lost = _HEADER.unpack_from(page)
+    if version != STORE_VERSION:
+        return None
     slots = _INSIDE.unpack_from(page, _HEADER.size)
     starts = range(_HEADER.size + _INSIDE.size, _HEADER_BYTES, _NAME_BYTES)
     names = [name for at in starts if (name := _text(page[at : at + _NAME_BYTES]))]
     pairs = zip(slots[::2], slots[1::2], strict=True)
-    inside = [(entry - 1, stack) for entry, stack in pairs if 0 < entry <= len(names)]
     return TraceFile(
-        path, pid, exit_status if exited else None, bool(is_python), lost, names, inside
+        open=open_,
+        pid=pid,
+        exit_status=exit_status if exited else None,
+        is_python=bool(is_python),
+        misses_driver_calls=bool(misses),
+        lost=lost,
+        names=names,
+        inside=[(entry - 1, stack) for entry, stack in pairs if 0 < entry <= len(names)],
     )
 
 
@@ -135,17 +223,26 @@ def _text(raw: bytes) -> str:
 
 def _stack(text: bytes) -> Stack:
     fields = iter(text.split(b"\0"))
-    return tuple(
+    rows = [*zip(fields, fields, fields, fields, strict=False)]
+    frames = tuple(
         StackFrame(kind == b"P", os.fsdecode(path), int(place), _text(function))
-        for kind, path, place, function in zip(fields, fields, fields, fields, strict=False)
+        for kind, path, place, function in rows
         if place.isdigit() and len(place) <= _MOST_DIGITS
     )
+    return Stack(frames, calls_driver=any(kind == b"D" for kind, *_ in rows))
 
 
 def _device(
-    total_bytes: int, index: int, cufft: int, cuda: int, major: int, minor: int, name: bytes
-) -> DeviceInfo:
-    return DeviceInfo(
+    total_bytes: int,
+    index: int,
+    cufft: int,
+    cuda: int,
+    major: int,
+    minor: int,
+    host_access: int,
+    name: bytes,
+) -> TracedDevice:
+    info = DeviceInfo(
         backend="cufft",
         index=index,
         name=_text(name) or "an unnamed GPU",
@@ -156,3 +253,4 @@ def _device(
         compute_capability=f"{major}.{minor}" if major else None,
         cuda_version=format_cuda_version(cuda) if cuda else None,
     )
+    return TracedDevice(info, host_access)

@@ -1,43 +1,53 @@
-"""Turns one process's stored calls into events, for the ledger and the trace's own rules."""
+"""Turns one process's stored calls into events, and has the ledger judge them."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from fftscope.core.callsite import UNKNOWN_SITE, CallSite
+from fftscope.core import status
+from fftscope.core.callsite import CallSite
 from fftscope.core.events import (
     Allocate,
+    Configure,
     Create,
     Destroy,
+    DeviceFinished,
     Event,
     Execute,
     Free,
     MakePlan,
     OtherCall,
     SetWorkArea,
+    StreamEvent,
 )
-from fftscope.core.status import MEMORY_STATUSES, cufft_status
 from fftscope.core.timeline import TimelineBuilder
-from fftscope.findings.finding import LEAKS, Finding
+from fftscope.findings.finding import Finding
 from fftscope.findings.ledger import Ledger
 from fftscope.findings.resources import CallSiteStats
 from fftscope.model.model import Model
 from fftscope.tools.trace import entries
 from fftscope.tools.trace.call_sites import TracedSite
-from fftscope.tools.trace.growth_between_calls import GrowthBetweenCalls
-from fftscope.tools.trace.moving_inputs import MovingInputDetector
+from fftscope.tools.trace.readings import MemoryReadings
+from fftscope.tools.trace.stream_calls import stream_events
 from fftscope.tools.trace.trace_file import (
-    EXIT_READING,
     UNFINISHED,
-    UNKNOWN,
+    Action,
+    Call,
+    Flag,
     TraceFile,
-    TraceRecord,
+    is_change,
+    plan_part,
+    read_call,
 )
 
+Made = TypeVar("Made", bound=Event)
+
 _LIBRARY_STEP = 10**9  # added to the handles of each further copy of cuFFT in a process
+_MOST_REMEMBERED = 4096
 _UNKNOWN = TracedSite()
+_DEVICE_FINISHED = DeviceFinished()
+_CHANGES_PLAN = frozenset({Action.SET_AUTO_ALLOCATION, Action.SET_INDIRECT})
+_LAST_OF_CUFFT = int(Action.DESTROY)
 
 
 @dataclass(slots=True)
@@ -45,180 +55,270 @@ class _TracedPlan:
     site: CallSite
     is_planned: bool = False
     auto_allocation: bool = True
+    is_indirect: bool = False  # callbacks or descriptors stand between it and its buffers
     cache_bytes: int = 0
 
 
 class TracedProcess:
-    def __init__(self, store: TraceFile, sites: Mapping[int, TracedSite], model: Model) -> None:
+    def __init__(
+        self, store: TraceFile, sites: Mapping[int, TracedSite], model: Model, host_access: int
+    ) -> None:
         self.store, self._sites, self._model = store, sites, model
-        self.ledger, self.timeline = Ledger(), TimelineBuilder()
-        self.between, self.inputs = GrowthBetweenCalls(), MovingInputDetector()
-        self.calls: Counter[str] = Counter()
-        self.first_free_bytes: int | None = None
-        self.peak_bytes = 0
-        self.cache_bytes = 0  # the most that frameworks' caches held
-        self.has_framework = False
-        self._used_bytes = self._free_bytes = self._cached_now = 0
-        self._free_by_device: dict[int, int] = {}
+        self.ledger, self.timeline = Ledger(host_access=host_access), TimelineBuilder()
+        self.memory = MemoryReadings()
+        self.counts = [0] * len(Action)  # of calls, by action
+        self.cache_bytes = self._cached_now = 0  # the most that frameworks' caches held, and now
         self._handles: dict[int, _TracedPlan] = {}
-        self._owned_lines: set[str] = set()
-        self._names = [entries.event_name(name) for name in store.names]
-        for call in store.calls():
-            if call.entry == EXIT_READING:
-                self._read_before(call, None)
-            elif call.status != UNFINISHED:
-                self._add(call)
+        self._held_on_purpose: set[tuple[bool, str]] = set()  # whether it makes plans, and a line
+        self._sees_driver = self._was_reset = False
+        self._has_indirect = self._has_captured = False
+        self._changes: dict[int, Callable[[Call, bytes, TracedSite, int], None]] = {
+            Action.CREATE: self._create,
+            Action.PLAN: self._plan,
+            Action.MAKE_PLAN: self._plan,
+            Action.DESTROY: self._destroy,
+            Action.ALLOCATE_DESCRIPTOR: self._descriptor,
+            Action.FREE_DESCRIPTOR: self._descriptor,
+            Action.ALLOCATE: self._allocate,
+            Action.FREE: self._free,
+            Action.RESET: self._reset,
+        }
+        self._read_all()
+        self.ledger.capacity_bytes = self.memory.capacity_bytes
 
-    def site_of(self, stack: int) -> CallSite:
-        return self._sites.get(stack, _UNKNOWN).site
+    @property
+    def cufft_calls(self) -> int:
+        return sum(self.counts[: _LAST_OF_CUFFT + 1])
 
     @property
     def is_cut_short(self) -> bool:
         """It died, or gave up after any error, or the end of its trace is missing."""
         return self.store.exit_status != 0 or self.store.is_torn or self.store.lost > 0
 
-    @property
-    def judges_growth(self) -> bool:
-        """A framework's pool grows between calls by design."""
-        return not self.has_framework and not self.store.is_python
+    def site_of(self, stack: int) -> CallSite:
+        return self._sites.get(stack, _UNKNOWN).site
 
-    def findings(self, trust_growth: bool) -> tuple[Finding, ...]:
-        """The ledger's, and a leak of buffers that only growth between calls shows."""
-        ledger, between = self.ledger, self.between
-        used, room = ledger.growth.used_bytes, ledger.room_bytes
-        fills_card = room is not None and used > room
-        unseen = between.leak(ledger, self._model, excused=self.is_cut_short and not fills_card)
-        judged = ledger.judge(self._is_excused, unseen.nbytes if unseen else 0)
-        if not (trust_growth and self.judges_growth):
-            return ledger.findings(judged)
-        if unseen is None and between.saw_exit:
-            unseen = self.inputs.leak(min(used, between.net_bytes), room)
-        elif unseen and room is not None and not any(each.kind in LEAKS for each in judged):
-            unseen.forecast_call = unseen.count + 1 + room // max(1, unseen.bytes_per_call or 0)
-        return ledger.findings([*judged, unseen] if unseen else judged)
+    def findings(self) -> tuple[Finding, ...]:
+        return self.ledger.findings(self.ledger.judge(self._is_excused, at_exit=True))
+
+    def unchecked(self) -> Iterator[str]:
+        """Beyond what no trace checks."""
+        if not self._sees_driver:
+            yield "buffer sizes, leaked buffers and streams, since no allocation could be followed"
+        else:
+            yield from self.ledger.unchecked()
+        if self._has_indirect:
+            yield "the buffers of plans with callbacks or on several GPUs"
+        if self._has_captured:
+            yield "the order of work inside CUDA graphs"
 
     def _is_excused(self, stats: CallSiteStats) -> bool:
-        return stats.site.where in self._owned_lines or (self.is_cut_short and not stats.abandons)
+        if (stats.makes_plans, stats.site.where) in self._held_on_purpose:
+            return True
+        if not stats.makes_plans and (self._was_reset or self.store.is_python):
+            return True
+        return self.is_cut_short and not stats.abandons
 
-    def _read(self, device: int, free_bytes: int) -> int:
-        """Returns how much has been taken since the last reading of that device."""
-        if free_bytes == UNKNOWN:
-            return 0
-        taken = self._free_by_device.get(device, free_bytes) - free_bytes
-        self._free_by_device[device] = self._free_bytes = free_bytes
-        self._used_bytes += taken
-        if taken > 0:
-            self.peak_bytes = max(self.peak_bytes, self._used_bytes)
-        self.ledger.capacity_bytes = self._used_bytes + free_bytes
-        if self.first_free_bytes is None:
-            self.first_free_bytes = free_bytes
-        return max(0, taken)
+    def _read_all(self) -> None:
+        # A loop makes the same calls again, so their events are kept until something changes.
+        remembered: dict[bytes, tuple[Event, ...]] = {}
+        counts, ledger, memory, names = self.counts, self.ledger, self.memory, len(self.store.names)
+        for record, times in self.store.calls():
+            entry, action = record[0], record[1]
+            if entry >= names or action >= len(counts):
+                self.store.is_torn = True
+                return
+            counts[action] += times
+            if is_change(record):
+                remembered.clear()
+                self._change(read_call(record), record)
+                continue
+            if (events := remembered.get(record)) is None:
+                events = self._events_of(read_call(record))
+                if len(remembered) >= _MOST_REMEMBERED or action in _CHANGES_PLAN:
+                    remembered.clear()
+                else:
+                    remembered[record] = events
+            for event in events:
+                event.times = times
+                if isinstance(event, StreamEvent):
+                    ledger.add(event)
+                else:
+                    event.used_bytes, event.free_bytes = memory.used_bytes, memory.free_bytes
+                    self._add(event)
 
-    def _read_before(self, call: TraceRecord, site: CallSite | None) -> None:
-        if call.free_before == UNKNOWN:
-            return
-        if not call.overlapped:  # or that reading is older than the last one
-            self._read(call.device, call.free_before)
-        change = self.ledger.advance(
-            "between", site or UNKNOWN_SITE, self._used_bytes, is_use=False
-        )
-        self.between.add(self.ledger.position, site, self._used_bytes, change)
-
-    def _add(self, call: TraceRecord) -> None:
-        name, traced = self._names[call.entry], self._sites.get(call.stack, _UNKNOWN)
-        self.calls[name] += call.times
-        self.has_framework |= traced.site.framework is not None
-        self._read_before(call, traced.site)
-        event = self._event(name, call, traced, self._read(call.device, call.free_after))
-        if event is None:
-            return
+    def _add(self, event: Event) -> None:
         self.ledger.add(event)
         self.timeline.add(event)
-        if isinstance(event, MakePlan) and event.ok:
-            self.inputs.plans_made += 1
-            if self.ledger.plans[event.handle].is_new_size:
-                self.between.note_new_size()
-        elif isinstance(event, Execute):
-            held, grown = self.ledger.plans.get(event.handle), self.between.net_bytes
-            if held and held.plan:
-                address = call.second_argument
-                self.inputs.add(self.ledger.position, event, address, held.plan.transform, grown)
 
-    def _event(self, name: str, call: TraceRecord, traced: TracedSite, taken: int) -> Event | None:
-        """None for a call that the ledger is not to hear of."""
-        number, ok = call.handle + call.library * _LIBRARY_STEP, call.status == 0
-        known, argument = self._handles.get(number), call.second_argument
-        event: Callable[..., Event] = partial(self._new_event, call, traced.site)
-        if name in ("allocate", "free"):
-            return event(Allocate if name == "allocate" else Free, pointer=argument, nbytes=taken)
-        if name == "plan":
-            return self._plan(call, number, traced, taken)
-        if name == "create":
-            if ok:
-                self._handles[number] = _TracedPlan(traced.site)
-            return event(Create, handle=number)
-        if ok and known is None:
-            return (
-                None  # cuFFT knows a plan that was not seen being made, such as a forked parent's
-            )
-        if name == "execute":
-            if ok and known and not known.is_planned:
-                self._adopt(call, number, known)
-            as_type = entries.executed_as(self.store.names[call.entry])
-            return event(Execute, handle=number, executed_as=as_type)
-        if name == "work_area":
-            return event(SetWorkArea, handle=number, pointer=0)  # buffers are not seen
-        if name == "destroy":
-            if ok and known and call.python_is_ending:
-                self._owned_lines.add(known.site.where)  # held to the end, perhaps in a pile
-                return None
-            self._cached_now -= self._handles.pop(number).cache_bytes if ok else 0
-            return event(Destroy, handle=number)
-        if name == "auto_allocation" and ok and known:
-            known.auto_allocation = bool(argument & 0xFFFFFFFF)
-        return event(OtherCall, call=name)
-
-    def _new_event(self, record: TraceRecord, site: CallSite, kind: Any, **details: Any) -> Any:
+    def _event(self, kind: type[Made], call: Call, site: CallSite, /, **details: Any) -> Made:
+        name = status.cufft_status if call.action <= _LAST_OF_CUFFT else status.cuda_status
         return kind(
-            status=cufft_status(record.status),
-            used_bytes=self._used_bytes,
-            free_bytes=self._free_bytes,
+            status=name(call.status),
+            used_bytes=self.memory.used_bytes,
+            free_bytes=self.memory.free_bytes,
             site=site,
-            times=record.times,
-            seconds=record.nanoseconds / 1e9 or None,
+            seconds=call.nanoseconds / 1e9 or None,
             **details,
         )
 
-    def _plan(self, call: TraceRecord, number: int, traced: TracedSite, taken: int) -> MakePlan:
-        entry, site = self.store.names[call.entry], traced.site
-        created = self._handles.get(number) if "Make" in entry else None
-        automatic = (created.auto_allocation if created else True) or traced.is_owned
-        transform = entries.transform_of(entry, call.plan) if call.plan else None
-        event: MakePlan = self._new_event(call, site, MakePlan, handle=number, transform=transform)
-        event.auto_allocation, event.thread = automatic, call.second_argument
-        if not event.ok:
-            is_judged = event.status in MEMORY_STATUSES and self.first_free_bytes is not None
-            if is_judged and (footprint := self._model.footprint_if_valid(transform)):
-                event.wanted_bytes = footprint.wanted_to_plan(automatic, self._free_bytes)
-                event.available_bytes = self._free_bytes
-            return event
-        if transform and call.plan[0] != UNKNOWN:
-            event.work_bytes = call.plan[0]
-        # CuPy keeps a work area with each plan. The others lend one for each execution.
-        if site.framework == "cupy" or traced.is_owned:
-            taken += event.work_bytes or 0
-        elif automatic:  # a shared page, or a context that this call made, hides it
-            taken = max(taken, event.work_bytes or 0)
-        event.held_bytes, cached = taken, taken if site.framework else 0
-        self._handles[number] = _TracedPlan(site, True, automatic, cached)
-        self._cached_now += cached
-        self.cache_bytes = max(self.cache_bytes, self._cached_now)
-        if traced.is_owned:
-            self._owned_lines.add(site.where)
+    def _events_of(self, call: Call) -> tuple[Event, ...]:
+        """For a call that makes and releases nothing."""
+        site, action = self._sites.get(call.stack, _UNKNOWN).site, call.action
+        if action > _LAST_OF_CUFFT:
+            return stream_events(call, site)
+        handle, entry = _handle_of(call), self.store.names[call.entry]
+        known = self._handles.get(handle)
+        if not call.status and known is None:
+            return ()  # cuFFT knows a plan that was not seen being made, such as a forked parent's
+        if action in (Action.EXECUTE, Action.EXECUTE_DESCRIPTOR):
+            return (self._execution(call, site, known),)
+        if action == Action.SET_WORK_AREA:
+            is_unmapped = bool(
+                call.flags & Flag.TARGET_UNMAPPED and not call.flags & Flag.NOT_QUEUED
+            )
+            details = {"handle": handle, "pointer": call.target, "is_unmapped": is_unmapped}
+            return (self._event(SetWorkArea, call, site, **details),)
+        if call.status and action == Action.QUERY:
+            return (self._event(OtherCall, call, site, call=entry),)
+        if call.status or known is None:
+            return (self._event(Configure, call, site, handle=handle, call=entry),)
+        if action == Action.SET_AUTO_ALLOCATION:
+            known.auto_allocation = bool(call.target)
+        elif action == Action.SET_INDIRECT:
+            known.is_indirect = self._has_indirect = True
+        return ()
+
+    def _execution(self, call: Call, site: CallSite, known: _TracedPlan | None) -> Execute:
+        flags, handle = call.flags, _handle_of(call)
+        if known and not (call.status or known.is_planned):
+            self._adopt(call, handle, known)
+        as_type = entries.executed_as(self.store.names[call.entry])
+        event = self._event(Execute, call, site, handle=handle, executed_as=as_type)
+        event.has_context = not flags & Flag.NO_CONTEXT
+        event.is_concurrent = bool(flags & Flag.OVERLAPPED)
+        is_captured = bool(flags & Flag.NOT_QUEUED) and not call.status
+        self._has_captured |= is_captured
+        # Unless the driver's calls are seen, nothing would seem to order one stream after another.
+        event.stream = call.stream if self._sees_driver and not flags & Flag.NOT_QUEUED else None
+        if call.action == Action.EXECUTE and not (known and known.is_indirect):
+            event.source, event.target = call.source, call.target
+            event.host_can_write = bool(flags & Flag.SOURCE_SHARED)
+            if flags & Flag.SOURCE_UNMAPPED and not is_captured:
+                event.unmapped += (call.source,)
+            if flags & Flag.TARGET_UNMAPPED and not is_captured:
+                event.unmapped += (call.target,)
         return event
 
-    def _adopt(self, call: TraceRecord, number: int, known: _TracedPlan) -> None:
-        """It runs, so an entry point outside the headers planned it, as libcufftw's does."""
-        known.is_planned, once = True, call._replace(times=1, nanoseconds=0)
-        site = known.site._replace(framework=None)
-        self.ledger.add(self._new_event(once, site, MakePlan, handle=number, transform=None))
+    def _adopt(self, call: Call, handle: int, known: _TracedPlan) -> None:
+        """It runs, so an entry point that is not followed planned it."""
+        known.is_planned, site = True, known.site._replace(framework=None)
+        self.ledger.add(self._event(MakePlan, call, site, handle=handle, transform=None))
+
+    def _change(self, call: Call, record: bytes) -> None:
+        taken = self.memory.around(call)
+        if call.status != UNFINISHED and (change := self._changes.get(call.action)):
+            change(call, record, self._sites.get(call.stack, _UNKNOWN), taken)
+
+    def _create(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        event = self._event(Create, call, traced.site, handle=_handle_of(call))
+        if call.status:
+            event.driver_problem = _driver_problem(call)
+        else:
+            self._handles[event.handle] = _TracedPlan(traced.site)
+        self._add(event)
+
+    def _plan(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        handle, site, takes_handle = _handle_of(call), traced.site, call.action == Action.MAKE_PLAN
+        plan = (self._handles.get(handle) if takes_handle else None) or _TracedPlan(site)
+        asked = entries.read_plan(self.store.names[call.entry], plan_part(record))
+        event = self._event(MakePlan, call, site, handle=handle, transform=asked.transform)
+        event.auto_allocation = plan.auto_allocation or traced.is_owned
+        event.takes_handle, event.thread = takes_handle, call.nbytes
+        if call.status:
+            self._add(self._with_reasons(event, call))
+            return
+        event.work_bytes, event.ignored_layout = asked.work_bytes, asked.ignored_layout
+        work_bytes = asked.work_bytes or 0
+        tables = call.held_bytes - (work_bytes if plan.auto_allocation else 0)
+        if tables >= 0 and (self._sees_driver or call.held_bytes):
+            event.table_bytes = tables
+        taken = max(taken, call.held_bytes)  # a shared page, or a context that it made, hides it
+        # CuPy keeps a work area with each plan. The others lend one for each execution.
+        if (site.framework == "cupy" and not traced.lends_work_area) or traced.is_owned:
+            taken += 0 if plan.auto_allocation else work_bytes
+        elif plan.auto_allocation:
+            taken = max(taken, work_bytes)
+        event.held_bytes = taken
+        plan.site, plan.is_planned, self._handles[handle] = site, True, plan
+        if site.framework:
+            plan.cache_bytes, self._cached_now = taken, self._cached_now + taken
+            self.cache_bytes = max(self.cache_bytes, self._cached_now)
+        if traced.is_owned:
+            self._held_on_purpose.add((True, site.where))
+        self._add(event)
+
+    def _with_reasons(self, event: MakePlan, call: Call) -> MakePlan:
+        event.driver_problem, event.refused_bytes = (
+            _driver_problem(call),
+            call.refused_bytes or None,
+        )
+        if event.status in status.MEMORY_STATUSES and self.memory.first_free_bytes is not None:
+            event.available_bytes = free = self.memory.free_bytes
+            if footprint := self._model.footprint_if_valid(event.transform):
+                event.wanted_bytes = footprint.wanted_to_plan(event.auto_allocation, free)
+        return event
+
+    def _destroy(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        handle = _handle_of(call)
+        if not call.status:
+            if (known := self._handles.pop(handle, None)) is None:
+                return
+            self._cached_now -= known.cache_bytes
+            if call.flags & Flag.PYTHON_IS_ENDING:  # held to the end, perhaps in a pile
+                self._held_on_purpose.add((True, known.site.where))
+                return
+        self._add(self._event(Destroy, call, traced.site, handle=handle))
+
+    def _descriptor(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        if call.action == Action.FREE_DESCRIPTOR:
+            self._add(self._event(Free, call, traced.site, pointer=call.target))
+            return
+        nbytes = max(taken, call.held_bytes)
+        event = self._event(Allocate, call, traced.site, pointer=call.target, nbytes=nbytes)
+        event.is_device_address = False
+        self._add(event)
+
+    def _allocate(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        if self.store.misses_driver_calls:
+            return
+        if self._was_reset:
+            self.ledger.release_buffers()
+        self._sees_driver, self._was_reset = True, False
+        event = self._event(Allocate, call, traced.site, pointer=call.target, nbytes=call.nbytes)
+        event.is_for_pool = traced.allocator == "pool" or traced is _UNKNOWN
+        if traced.allocator == "library":
+            self._held_on_purpose.add((False, traced.site.where))
+        self._add(event)
+
+    def _free(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        event = self._event(Free, call, traced.site, pointer=call.target)
+        # Any other failure is of the context, and the program has done its part.
+        if event.status != status.CUDA_INVALID_VALUE or self._was_reset:
+            event.status = status.CUDA_SUCCESS
+        self._add(event)
+        if not call.flags & Flag.ASYNCHRONOUS:
+            self.ledger.add(_DEVICE_FINISHED)
+
+    def _reset(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
+        """Its buffers are released only if the program goes on, so that a pile still shows."""
+        self._was_reset |= not call.status
+        self.ledger.add(_DEVICE_FINISHED)
+
+
+def _handle_of(call: Call) -> int:
+    return call.handle + call.library * _LIBRARY_STEP
+
+
+def _driver_problem(call: Call) -> str | None:
+    return status.cuda_status(call.driver_status) if call.driver_status else None

@@ -23,6 +23,7 @@ def describe(result: TraceResult) -> Iterator[Block]:
     rest = parts.finding_boxes(ranked[_MOST_SHOWN:])
     rest += parts.failed_calls(result.other_failures[_MOST_SHOWN:])
     yield Details(f"And {len(rest):,} more, which --json and -o FILE list.", rest, title_only=True)
+    yield from parts.inventory_blocks(result.inventory)
     yield from parts.timeline_plots(result.timeline, result.budget_bytes, result.source)
 
 
@@ -55,6 +56,8 @@ def _about(result: TraceResult) -> Iterator[Block]:
         yield Origin(result.source, "with no reading of device memory")
     yield Facts(list(_facts(result)))
     yield from parts.failed_calls(result.other_failures[:_MOST_SHOWN])
+    if result.calls and all(each.severity == "warning" for each in result.findings):
+        yield parts.not_checked(result.unchecked)
     yield Notes(result.notes)
 
 

@@ -26,7 +26,7 @@ static void *module_of(void *address) {
   return address && dladdr(address, &info) ? info.dli_fbase : NULL;
 }
 
-static int is_ours(void *address) { return module_of(address) == module_of(libraries); }
+int is_ours(void *address) { return module_of(address) == module_of(libraries); }
 
 // Looks in the module at `address` and in what that depends on.
 static void *lookup_from(void *address, const char *name, int keep_loaded) {
@@ -58,7 +58,7 @@ static int library_of(void *address) {
   return number < MOST_LIBRARIES ? number : -1;
 }
 
-static void *visible_to(void *caller, const char *name) {
+void *visible_to(void *caller, const char *name) {
   void *next = real_dlsym(RTLD_NEXT, name), *own = lookup_from(caller, name, 0);
   if (!next || !own) return next ? next : own;
   // A global cuFFT may be another version than the caller's own. Any other library comes first.
@@ -83,10 +83,12 @@ struct target find_target(int entry, void *caller) {
 
 __attribute__((noinline)) static void *lookup_entry(void *handle, const char *name, void *caller) {
   int entry = 0;
-  while (entry < ENTRY_COUNT && strcmp(name, entry_points[entry].name)) entry++;
-  if (entry == ENTRY_COUNT) return NULL;
+  while (entry < CUFFT_COUNT && strcmp(name, entry_points[entry].name)) entry++;
+  if (entry == CUFFT_COUNT && !is_driver_entry(name)) return NULL;
   void *found = real_dlsym(handle, name);
   if (found && is_ours(found) && !(found = visible_to(caller, name))) return (void *)-1;
+  if (entry == CUFFT_COUNT) return found ? driver_stub(name, found) : NULL;
+  if (inside_call) return found;
   int library = found ? library_of(found) : -1;
   if (library < 0) return found;
   function unbound = NULL, *bound = &libraries[library].bound[entry];
@@ -95,11 +97,15 @@ __attribute__((noinline)) static void *lookup_entry(void *handle, const char *na
   return *bound == (function)found ? (void *)stubs[library][entry] : found;
 }
 
-// JAX, nvmath and ctypes ask a library for its functions, which LD_PRELOAD alone does not see.
+static int starts_with(const char *text, const char *prefix) {
+  while (*prefix && *prefix == *text) prefix++, text++;  // a sanitizer's strncmp may not be ready
+  return !*prefix;
+}
+
+// JAX, nvmath, ctypes and the CUDA runtime ask a library for its functions, which LD_PRELOAD alone
+// does not see.
 EXPORTED void *dlsym(void *handle, const char *name) {
-  const char *prefix = "cufft", *rest = name;
-  while (*prefix && *prefix == *rest) prefix++, rest++;  // a sanitizer's strncmp may not be ready
-  if (!*prefix && handle != RTLD_NEXT && !inside_cufft) {
+  if ((starts_with(name, "cu") || starts_with(name, "__cufft")) && handle != RTLD_NEXT) {
     void *found = lookup_entry(handle, name, __builtin_return_address(0));
     // Only we define it. Untraced, the lookup fails and leaves an error, as this one does.
     if (found == (void *)-1) return system_dlsym()(dlopen("libc.so.6", RTLD_LAZY), name);

@@ -1,6 +1,6 @@
 // Stores each distinct stack once, as text, under its hash.
 // A frame is four fields that each end in a zero byte: "N", module, offset and symbol for native
-// code, and "P", file, line and function for Python.
+// code, or "D" if that is calling the driver, and "P", file, line and function for Python.
 #include "tracer.h"
 
 #include <execinfo.h>
@@ -10,26 +10,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FRAMES = 12, TEXT_BYTES = 16384, REMEMBERED = 4096 };
+enum { MOST_FRAMES = 32, TEXT_BYTES = 32768, REMEMBERED = 4096, SAMPLES = 16 };
 
-static uint64_t hash(uint64_t value, const void *bytes, size_t count) {
-  for (size_t i = 0; i < count; i++) value = (value ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
-  return value ^ value >> 32;
+uint64_t hash(uint64_t value, const void *words, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += sizeof value) {
+    uint64_t next = 0;
+    memcpy(&next, (const char *)words + at, bytes - at < sizeof next ? bytes - at : sizeof next);
+    value = (value + next + 1) * 0x9e3779b97f4a7c15;
+    value ^= value >> 29;
+  }
+  return value;
 }
 
-static size_t describe_frame(void *address, char *text, size_t room) {
+static size_t describe_frame(char kind, void *address, char *text, size_t room) {
   Dl_info info;
   struct link_map *map;
-  char *inside_call = (char *)address - 1;
-  if (!dladdr1(inside_call, &info, (void **)&map, RTLD_DL_LINKMAP)) return 0;
+  char *in_call = (char *)address - 1;
+  if (!dladdr1(in_call, &info, (void **)&map, RTLD_DL_LINKMAP)) return 0;
   char *path = realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", NULL);
-  size_t bytes = snprintf(text, room, "N%c%s%c%zu%c%s", 0, path ? path : info.dli_fname, 0,
-                          (size_t)inside_call - map->l_addr, 0, info.dli_sname ?: "");
+  size_t bytes = snprintf(text, room, "%c%c%s%c%zu%c%s", kind, 0, path ? path : info.dli_fname, 0,
+                          (size_t)in_call - map->l_addr, 0, info.dli_sname ?: "");
   free(path);
   return bytes < room ? bytes + 1 : 0;
 }
 
-static uint64_t store_frames(void **frames, int count, int with_python) {
+static uint64_t store_frames(char kind, void **frames, int count, int with_python) {
   static uint64_t stored[REMEMBERED];
   struct { uint64_t id; char text[TEXT_BYTES]; } *stack = malloc(sizeof *stack);
   if (!stack) return 0;
@@ -37,7 +42,7 @@ static uint64_t store_frames(void **frames, int count, int with_python) {
   uint64_t id = hash(hash(store_generation, frames, count * sizeof *frames), stack->text, bytes);
   if (__atomic_load_n(&stored[id % REMEMBERED], __ATOMIC_RELAXED) != id) {
     for (int i = 0; i < count; i++)
-      bytes += describe_frame(frames[i], stack->text + bytes, TEXT_BYTES - bytes);
+      bytes += describe_frame(kind, frames[i], stack->text + bytes, TEXT_BYTES - bytes);
     stack->id = id;
     store_lock();
     store_append(STACK, stack, sizeof id + bytes);
@@ -48,11 +53,32 @@ static uint64_t store_frames(void **frames, int count, int with_python) {
   return id;
 }
 
-uint64_t store_caller(void *caller) { return store_frames(&caller, 1, 0); }
+uint64_t store_caller(void *caller) { return store_frames(TO_CUFFT, &caller, 1, 0); }
 
-uint64_t store_stack(void *caller) {
+uint64_t store_stack(char kind, void *caller) {
   void *frames[MOST_FRAMES];
   int count = backtrace(frames, MOST_FRAMES), ours = 0;
   while (ours < count && frames[ours] != caller) ours++;
-  return ours < count ? store_frames(frames + ours, count - ours, 1) : store_frames(&caller, 1, 1);
+  if (ours == count) return store_frames(kind, &caller, 1, 1);
+  return store_frames(kind, frames + ours, count - ours, 1);
+}
+
+// A whole stack costs more than an execution may, so only the first few like calls have one. Later
+// ones have `native_stack`, which names the line but not its callers, or in Python the last sample.
+uint64_t sample_stack(char kind, void *caller, const void *key, size_t key_bytes,
+                      uint64_t native_stack) {
+  static struct sampled { uint64_t id, count, stack; } sampled[REMEMBERED][2];
+  uint64_t id = hash(hash(store_generation, &caller, sizeof caller), key, key_bytes);
+  struct sampled *pair = sampled[id % REMEMBERED];
+  store_lock();
+  struct sampled known = pair[pair[0].id != id];
+  store_unlock();
+  if (known.id != id) known = (struct sampled){.id = id};
+  if (known.count >= SAMPLES) return is_python() ? known.stack : native_stack;
+  known.count++, known.stack = store_stack(kind, caller);
+  store_lock();
+  if (pair[0].id != id) pair[1] = pair[0];
+  pair[0] = known;
+  store_unlock();
+  return known.stack;
 }

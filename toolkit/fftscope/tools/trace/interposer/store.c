@@ -12,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HEADER_BYTES = 4096, CHUNK_BYTES = 1 << 20, MOST_CHUNKS = 2048 };
-_Static_assert(sizeof(struct header) <= HEADER_BYTES, "the header outgrew its page");
+enum { CHUNK_BYTES = 1 << 20, MOST_CHUNKS = 2048 };
+_Static_assert(sizeof(struct header) <= HEADER_BYTES, "the header outgrew its pages");
 
 struct prefix {
   uint32_t bytes, type;
@@ -96,6 +96,7 @@ static void open_store(void) {
   store.is_full = !folder[0];
   if (store.is_full || !add_chunk()) return;
   struct header *header = (struct header *)store.chunk;
+  header->version = STORE_VERSION;
   header->pid = getpid();
   header->is_python = is_python();
   for (int entry = 0; entry < ENTRY_COUNT; entry++)

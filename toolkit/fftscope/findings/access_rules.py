@@ -1,0 +1,226 @@
+"""Who reads and writes which memory, and in what order: races, and inputs that a C2R destroyed."""
+
+from typing import NamedTuple
+
+from fftscope.core.amounts import format_bytes
+from fftscope.core.callsite import UNKNOWN_SITE, CallSite
+from fftscope.core.events import (
+    AwaitMark,
+    Copy,
+    DeviceFinished,
+    Event,
+    Execute,
+    Launch,
+    MarkFinished,
+    RecordMark,
+    StreamEvent,
+    StreamFinished,
+)
+from fftscope.findings.buffer_rules import at_line
+from fftscope.findings.lifetimes import Lifetimes
+from fftscope.findings.plan_use import Access, LivePlan, Reach
+from fftscope.findings.ranges import Ranges
+from fftscope.findings.stream_order import StreamOrder
+
+_MOST_RANGES = 4096
+_INPUT, _OUTPUT, _WORK_AREA, _COPY = "input", "output", "work area", "copy"
+
+
+class _Destroyed(NamedTuple):
+    site: CallSite
+    is_likely: bool  # 1-D transforms may overwrite their input, but were not seen to
+
+
+class AccessRules:
+    """What a kernel touches is not known. So it is in no race, and it may have mended any input."""
+
+    def __init__(self, lines: Lifetimes) -> None:
+        self._lines, self._order = lines, StreamOrder()
+        self._writes: Ranges[Access] = Ranges(_MOST_RANGES)
+        self._reads: Ranges[Access] = Ranges(_MOST_RANGES)
+        self._destroyed: Ranges[_Destroyed] = Ranges(_MOST_RANGES)
+        self.finish_all = self._order.finish_all
+
+    def add(self, event: StreamEvent) -> None:
+        order = self._order
+        if isinstance(event, Copy):
+            self._copy(event)
+        elif isinstance(event, Launch):
+            order.queue(event.stream)
+            self._destroyed.clear()
+        elif isinstance(event, RecordMark):
+            order.record(event.mark, event.stream)
+        elif isinstance(event, AwaitMark):
+            order.wait(event.mark, event.stream)
+        elif isinstance(event, StreamFinished):
+            order.finish_stream(event.stream)
+        elif isinstance(event, MarkFinished):
+            order.finish_mark(event.mark)
+        else:
+            order.finish_all()
+            if not isinstance(event, DeviceFinished):
+                self._destroyed.clear()
+
+    def forget(self, start: int, end: int) -> None:
+        """The memory has a new owner."""
+        for ranges in (self._writes, self._reads, self._destroyed):
+            if ranges.by_start:
+                ranges.drop(start, end)
+
+    def execute(self, event: Execute, stream: int, plan: LivePlan, is_sound: bool) -> None:
+        """Unless `is_sound`, its input and output are not known, or have a finding already."""
+        tick, site = self._order.queue(stream), event.site
+        is_reported = self._check_plan(event, plan, Access(stream, tick, site, _WORK_AREA))
+        facts, source, target = plan.facts, event.source, event.target
+        if not (is_sound and facts and facts.reaches and source and target):
+            self._destroyed.clear()
+            return
+        reaches, blamed = facts.reaches, None if is_reported else event
+        reads, writes = (reaches.inplace,) * 2 if source == target else reaches[:2]
+        if self._destroyed.by_start:
+            self._read_destroyed(event, source, reads)
+            self._destroyed.drop(target, target + writes.extent)
+        if source != target:
+            if self._read(blamed, source, source + reads.solid, Access(stream, tick, site, _INPUT)):
+                blamed = None
+            if facts.transform.kind == "c2r" and not event.host_can_write:
+                destroyed = _Destroyed(site, facts.transform.rank > 1)
+                self._destroyed.put(source, source + reads.solid, destroyed)
+        self._write(blamed, target, target + writes.solid, Access(stream, tick, site, _OUTPUT))
+
+    def _check_plan(self, event: Execute, plan: LivePlan, run: Access) -> bool:
+        """Returns whether it is in a race for the plan or its work area."""
+        key, last, plan.last_run = plan.held.plan, plan.last_run, run
+        if event.is_concurrent:
+            message = "Two threads were executing this plan at once, which cuFFT does not allow."
+            self._race(event, message, "shared_plan")
+            return True
+        if key is None or key.work_bytes is None:
+            return False
+        if plan.work_area and plan.work_area.pointer:
+            start = plan.work_area.pointer
+            if key.work_bytes and self._destroyed.by_start:
+                self._destroyed.drop(start, start + key.work_bytes)
+            return key.work_bytes > 0 and self._write(event, start, start + key.work_bytes, run)
+        is_own = key.auto_allocation and (key.work_bytes or not plan.site.framework)
+        if not (last and is_own) or self._is_ordered(last, run):
+            return False
+        message = (
+            f"The plan{at_line(plan.site, 'from')} may still be running on another stream"
+            f"{at_line(last.site, 'for')}, and nothing orders the two. "
+        )
+        if key.work_bytes:
+            message += f"They share its work area of {format_bytes(key.work_bytes)}."
+        else:
+            message += "It has no work area to share, but another size or cuFFT may have one."
+        self._race(event, message, "shared_plan", key.work_bytes)
+        return key.work_bytes > 0
+
+    def _copy(self, event: Copy) -> None:
+        stream, source, target, nbytes = event.stream, event.source, event.target, event.nbytes
+        access = Access(stream, self._order.queue(stream), event.site, _COPY)
+        if not event.is_asynchronous:
+            # A fill or a copy on the device may return early, but is over long before a transform
+            # that follows a program's setting up. So nothing later is held against it.
+            access = access._replace(tick=0)
+        blamed: Event | None = event
+        if source and nbytes > 0:
+            if self._read(event, source, source + nbytes, access):
+                blamed = None
+            if self._destroyed.by_start:
+                self._copy_destroyed(event)
+        if target and nbytes > 0:
+            self._write(blamed, target, target + nbytes, access)
+            if event.writes_more:
+                self._destroyed.clear()
+            elif self._destroyed.by_start:
+                self._destroyed.drop(target, target + nbytes)
+        if event.host_waits:
+            self._order.finish_stream(stream)
+
+    def _read(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
+        is_race = blamed is not None and self._meets(blamed, self._writes, start, end, access)
+        self._reads.put(start, end, access)
+        return is_race
+
+    def _write(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
+        is_race = blamed is not None and (
+            self._meets(blamed, self._writes, start, end, access)
+            or self._meets(blamed, self._reads, start, end, access)
+        )
+        self._writes.put(start, end, access)
+        return is_race
+
+    def _meets(
+        self, event: Event, ranges: Ranges[Access], start: int, end: int, access: Access
+    ) -> bool:
+        for other_start, other_end, other in ranges.touching(start, end):
+            if other.stream == access.stream or other.role == access.role == _COPY:
+                continue
+            if not self._is_ordered(other, access):
+                shared = min(end, other_end) - max(start, other_start)
+                is_work = access.role == other.role == _WORK_AREA
+                situation = "shared_work_area" if is_work else "unordered"
+                self._race(event, _describe_race(other, access, shared), situation, shared)
+                return True
+        return False
+
+    def _is_ordered(self, earlier: Access, later: Access) -> bool:
+        return earlier.stream == later.stream or self._order.precedes(
+            earlier.stream, earlier.tick, later.stream
+        )
+
+    def _race(self, event: Event, message: str, situation: str, nbytes: int | None = None) -> None:
+        tally = self._lines.mistake(
+            "race", event.site, message, event.times, situation=situation, is_warning=nbytes == 0
+        )
+        tally.nbytes = max(tally.nbytes, nbytes or 0)
+
+    def _read_destroyed(self, event: Execute, source: int, reads: Reach) -> None:
+        for start, end, destroyed in self._destroyed.touching(source, source + reads.solid)[:1]:
+            shared = min(end, source + reads.solid) - max(start, source)
+            message = _describe_destroyed("This transform", destroyed, shared)
+            self._destroyed_input(event, event.site, message, not destroyed.is_likely, shared)
+
+    def _copy_destroyed(self, event: Copy) -> None:
+        """A copy of more than that input, such as of a whole arena, may not care about it."""
+        found = self._destroyed.at(event.source)
+        if found and event.source + event.nbytes <= found[1] and found[2].is_likely:
+            site = found[2].site if event.site is UNKNOWN_SITE else event.site
+            message = _describe_destroyed("A copy", found[2], event.nbytes)
+            self._destroyed_input(event, site, message, True, event.nbytes)
+
+    def _destroyed_input(
+        self, event: Event, site: CallSite, message: str, is_warning: bool, nbytes: int
+    ) -> None:
+        tally = self._lines.mistake(
+            "destroyed_input", site, message, event.times, is_warning=is_warning
+        )
+        tally.nbytes = max(tally.nbytes, nbytes)
+
+
+def _describe_race(earlier: Access, later: Access, nbytes: int) -> str:
+    amount, other = format_bytes(nbytes), at_line(earlier.site)
+    if later.role == earlier.role == _WORK_AREA:
+        return (
+            f"This transform and the one{other} use the same {amount} of work area on different "
+            "streams, and nothing orders the two."
+        )
+    if later.role == _COPY:
+        return (
+            f"This copy touches {amount} of the {earlier.role} of the transform{other}, which is "
+            "on another stream and may still be running: nothing has waited for it."
+        )
+    what = "copy" if earlier.role == _COPY else f"{earlier.role} of the transform"
+    return (
+        f"This transform's {later.role} shares {amount} with the {what}{other}, which is on "
+        "another stream and may still be running: nothing has waited for it."
+    )
+
+
+def _describe_destroyed(reader: str, destroyed: _Destroyed, nbytes: int) -> str:
+    verb = "overwrites" if destroyed.is_likely else "may overwrite"
+    return (
+        f"{reader} reads {format_bytes(nbytes)} that the C2R{at_line(destroyed.site)} had as its "
+        f"input, and nothing has written them since. C2R {verb} its input, even out of place."
+    )

@@ -1,0 +1,172 @@
+"""Whether what an execution is given is device memory, alive, and large enough."""
+
+from typing import NamedTuple
+
+from fftscope.core import status
+from fftscope.core.amounts import format_bytes
+from fftscope.core.callsite import UNKNOWN_SITE, CallSite
+from fftscope.core.events import Execute
+from fftscope.core.transform import unchecked
+from fftscope.findings.finding import FindingBuilder
+from fftscope.findings.lifetimes import Lifetimes
+from fftscope.findings.plan_use import LivePlan, PlanFacts, Reaches
+from fftscope.findings.ranges import Ranges
+from fftscope.findings.resources import LiveResource
+from fftscope.findings.slips import likely_slip
+
+_MOST_FREED = 2**14
+
+
+class HostAccess:
+    """How a GPU reaches memory that CUDA did not allocate."""
+
+    NONE, BY_FAULTS, COHERENT = range(3)
+
+
+class _Freed(NamedTuple):
+    made_at: CallSite
+    freed_at: CallSite
+
+
+def at_line(site: CallSite, words: str = "at") -> str:
+    """Nothing for a line that is not known."""
+    return "" if site.where == UNKNOWN_SITE.where else f" {words} {site.where}"
+
+
+class BufferRules:
+    def __init__(self, lines: Lifetimes, host_access: int) -> None:
+        self._lines, self._host_access = lines, host_access
+        self.live: Ranges[LiveResource] = Ranges()
+        self._freed: Ranges[_Freed] = Ranges(_MOST_FREED)
+        self._changes = 0
+        self.met_pool = self.met_unseen = False  # buffers whose true end is not known
+        self.may_have_faulted: FindingBuilder | None = None  # the first that can crash a kernel
+
+    def allocated(self, pointer: int, held: LiveResource) -> None:
+        self._changes += 1
+        self.live.put(pointer, pointer + max(1, held.nbytes), held)
+
+    def freed(self, pointer: int, site: CallSite) -> None:
+        if found := self.live.by_start.get(pointer):
+            start, end, held = found
+            self._changes += 1
+            self.live.drop(start, end)
+            self._freed.put(start, end, _Freed(held.stats.site, site))
+
+    def room_at(self, pointer: int) -> int | None:
+        found = self.live.at(pointer)
+        return found[1] - pointer if found else None
+
+    def check(self, event: Execute, plan: LivePlan, facts: PlanFacts, reaches: Reaches) -> bool:
+        """Whether the input and the output are sound."""
+        source, target = event.source or 0, event.target or 0
+        if plan.sound_for == (source, target, self._changes) and not event.unmapped:
+            return True
+        if source == target:
+            is_sound = self._check_side(event, facts, "buffer", source, reaches.inplace.extent)
+        else:
+            is_sound = self._check_side(event, facts, "input", source, reaches.source.extent)
+            is_sound &= self._check_side(event, facts, "output", target, reaches.target.extent)
+            is_sound = is_sound and self._check_apart(event, source, target, reaches)
+        if is_sound:
+            plan.sound_for = source, target, self._changes
+        return is_sound
+
+    def check_work_area(self, event: Execute, plan: LivePlan, work_bytes: int) -> None:
+        area, problem = plan.work_area, None
+        found = self.live.at(area.pointer) if area else None
+        if event.status == status.NO_WORKSPACE:
+            problem = "none was set"
+        elif not (area and work_bytes and area.pointer):
+            return
+        elif found and (room := found[1] - area.pointer) < work_bytes:
+            made = at_line(found[2].stats.site, "in its allocation at")
+            problem = f"the one that was set has only {format_bytes(room)}{made}"
+        elif found:
+            return
+        elif freed := (area.was_in_buffer or area.is_unmapped) and self._freed.at(area.pointer):
+            problem = f"the one that was set has been freed{at_line(freed[2].freed_at)}"
+        elif area.is_unmapped:
+            self._host_pointer(event, "work area")
+        if problem:
+            message = f"The plan needs a work area of {format_bytes(work_bytes)}, and {problem}."
+            self._mistake("missing_work_area", event, message).nbytes = work_bytes
+
+    def _check_side(
+        self, event: Execute, facts: PlanFacts, name: str, pointer: int, needed: int
+    ) -> bool:
+        if found := self.live.at(pointer):
+            start, end, held = found
+            held.first_use = held.first_use or self._lines.position
+            if pointer + needed <= end:
+                self.met_pool |= pointer > start or end - start >= 2 * needed
+                return True
+            self._too_small(event, facts, name, pointer - start, needed, held)
+        elif not pointer or pointer not in event.unmapped:
+            self.met_unseen |= bool(pointer)
+            return bool(pointer)
+        elif freed := self._freed.at(pointer):
+            start, end, (made_at, freed_at) = freed
+            message = (
+                f"The {name} was freed{at_line(freed_at)}. It had {format_bytes(end - start)}"
+                f"{at_line(made_at, 'from')}."
+            )
+            self._mistake("use_after_free", event, message).nbytes = end - start
+        else:
+            return self._host_pointer(event, name)
+        return False
+
+    def _too_small(
+        self,
+        event: Execute,
+        facts: PlanFacts,
+        name: str,
+        offset: int,
+        needed: int,
+        held: LiveResource,
+    ) -> None:
+        room, made = held.nbytes - offset, at_line(held.stats.site)
+        if held.caller:
+            made += f" (from {held.caller})"
+        transform = unchecked(facts.transform, inplace=event.source == event.target)
+        message = f"The {name} of {transform} needs {needed:,} bytes"
+        if offset:
+            message += (
+                f", and has {room:,}: it starts {offset:,} bytes into the {held.nbytes:,} that "
+                f"were allocated{made}."
+            )
+        else:
+            message += f", and {room:,} were allocated{made}."
+        slip = likely_slip(transform, name == "output", room)
+        tally = self._mistake("buffer_too_small", event, f"{message} {slip}".strip())
+        tally.nbytes = max(tally.nbytes, needed - room)
+
+    def _host_pointer(self, event: Execute, name: str) -> bool:
+        """Returns whether the transform works nevertheless."""
+        if self._host_access == HostAccess.COHERENT:
+            return True
+        message = f"The {name} is in no device allocation, so it is host memory or a stray pointer."
+        if self._host_access == HostAccess.BY_FAULTS:
+            message += " This machine's GPU can fetch host memory page by page, which most cannot."
+            self._lines.mistake("host_pointer", event.site, message, event.times, is_warning=True)
+        else:
+            self._mistake("host_pointer", event, message)
+        return False
+
+    def _check_apart(self, event: Execute, source: int, target: int, reaches: Reaches) -> bool:
+        shared = min(source + reaches.source.solid, target + reaches.target.solid)
+        shared -= max(source, target)
+        if shared > 0:
+            message = (
+                f"The output overlaps {shared:,} bytes of the input, and starts "
+                f"{abs(target - source):,} bytes from it. Only equal pointers mean in place."
+            )
+            self._lines.mistake(
+                "overlapping_output", event.site, message, event.times, situation="over_input"
+            )
+        return shared <= 0
+
+    def _mistake(self, kind: str, event: Execute, message: str) -> FindingBuilder:
+        tally = self._lines.mistake(kind, event.site, message, event.times)
+        self.may_have_faulted = self.may_have_faulted or tally
+        return tally

@@ -1,0 +1,59 @@
+"""Stretches of an address space, each with a value."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Ranges(Generic[Value]):
+    """None overlaps another: a new one takes the place of every one that it touches."""
+
+    def __init__(self, most: int | None = None) -> None:
+        """With `most` it forgets them all when it is full, so that its memory is bounded."""
+        self._most = most
+        self._starts: list[int] = []
+        self.by_start: dict[int, tuple[int, int, Value]] = {}  # its start, end and value
+
+    def at(self, address: int) -> tuple[int, int, Value] | None:
+        if found := self.by_start.get(address):
+            return found
+        if index := bisect_right(self._starts, address):
+            found = self.by_start[self._starts[index - 1]]
+            return found if address < found[1] else None
+        return None
+
+    def touching(self, start: int, end: int) -> Sequence[tuple[int, int, Value]]:
+        by_start, starts = self.by_start, self._starts
+        if (found := by_start.get(start)) and found[1] >= end:
+            return (found,)
+        first, last = self._indices(start, end)
+        return [by_start[each] for each in starts[first:last]] if first < last else ()
+
+    def put(self, start: int, end: int, value: Value) -> None:
+        if not ((found := self.by_start.get(start)) and found[1] >= end):
+            if len(self._starts) == self._most:
+                self.clear()
+            first, last = self._indices(start, end)
+            for each in self._starts[first:last]:
+                del self.by_start[each]
+            self._starts[first:last] = (start,)
+        self.by_start[start] = start, end, value
+
+    def drop(self, start: int, end: int) -> None:
+        first, last = self._indices(start, end)
+        for each in self._starts[first:last]:
+            del self.by_start[each]
+        del self._starts[first:last]
+
+    def clear(self) -> None:
+        self._starts.clear()
+        self.by_start.clear()
+
+    def _indices(self, start: int, end: int) -> tuple[int, int]:
+        starts = self._starts
+        first = bisect_right(starts, start)
+        if first and self.by_start[starts[first - 1]][1] > start:
+            first -= 1
+        return first, bisect_left(starts, end, first)
