@@ -191,3 +191,17 @@ def test_a_bad_stage_is_named(stage, cause):
 def test_an_unclear_pipeline_is_refused(given):
     with pytest.raises(InputError, match=r"stage|pipeline"):
         fftscope.fit(64, **given)
+
+
+@pytest.mark.parametrize("via", ["cufft", "torch"])
+def test_columns_that_need_a_work_area_are_never_said_to_need_none(via):
+    result = fftscope.fit((10000, 4096), axes=0, via=via, backend="emulated")
+    assert result.work_bytes == 312.5 * MIB
+    assert "no work area" not in str(result)
+
+
+def test_of_a_calls_two_plans_the_one_that_needs_no_work_area_is_named():
+    result = fftscope.fit((10000, 4096), axes=(0, 1), kind="r2c", via="torch", backend="emulated")
+    (reason,) = (each for each in result.reasons if "no work area" in each)
+    assert result.work_bytes > 150 * MIB
+    assert reason.startswith("Plan 1 of 2 (4096 R2C")

@@ -138,7 +138,7 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         peak = predict_call(question.via, subject, estimator.price)
         # The framework's copies come from its rules, even where its plans were measured.
         footprint, source, copy_bytes = peak.footprint, MODELLED, peak.copy_bytes
-        why = [*peak.reasons, *(line for plan in peak.plans for line in _reasons(estimator, plan))]
+        why = [*peak.reasons, *_plan_reasons(estimator, peak.plans)]
         planned, offers = peak.plans, call_remedies(estimator, subject, question.via)
     fits, close = footprint.fits(budget), is_close(footprint, budget)
     found: tuple[Remedy, ...] = ()
@@ -201,6 +201,17 @@ def _reasons(estimator: Estimator, transform: Transform) -> list[str]:
     return [
         f"The planner asks for a work area of {format_bytes(found.work_bytes)}, where the model "
         f"expects {format_bytes(expected.work_bytes)}, so the model cannot say why."
+    ]
+
+
+def _plan_reasons(estimator: Estimator, plans: tuple[Transform, ...]) -> list[str]:
+    """Where a call's plans differ, each is named: one may need a work area and the next none."""
+    each = {plan: _reasons(estimator, plan) for plan in plans}
+    if len({tuple(sentences) for sentences in each.values()}) == 1:
+        return each[plans[0]]
+    return [
+        f"Plan {number} of {len(plans)} ({plan}): {' '.join(sentences)}"
+        for number, (plan, sentences) in enumerate(each.items(), 1)
     ]
 
 
