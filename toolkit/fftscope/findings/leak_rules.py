@@ -60,8 +60,11 @@ def judge_sites(lines: Iterable[CallSiteStats], ending: FinalState) -> Iterator[
 
 
 def _judge_framework(cache: FrameworkCache, last_use: int) -> Iterator[FindingBuilder]:
-    if tally := cache.growth(last_use) or _replanned(cache, cache.sizes.values()):
-        tally.situation, tally.callers = "framework_cache", cache.line_callers
+    tally = cache.growth(last_use)
+    if not tally and (tally := _replanned(cache, cache.sizes.values())):
+        cache.place_replanning(tally)
+    if tally:
+        tally.situation = "framework_cache"
         yield tally
 
 

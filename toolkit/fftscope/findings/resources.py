@@ -51,7 +51,6 @@ class LiveResource:
     is_bare: bool = False  # a handle from cufftCreate, with no plan yet
     first_use: int = 0
     uses: int = 0
-    revisited: bool = False
     work_area: int | None = None  # its address, if that was a buffer's when it was set
     lost_to: FindingBuilder | None = None
 

@@ -94,7 +94,9 @@ def finding_boxes(findings: Iterable[Finding]) -> list[Block]:
     boxes: list[Block] = []
     for finding in findings:
         name = f"Warning: {finding.kind}" if finding.severity == "warning" else finding.kind
-        place = f" at {finding.where or UNKNOWN_LINE}{repeats(finding.count)}"
+        # A framework's cache is counted whole, and its message gives each line's share.
+        is_of_cache = finding.framework and finding.kind in ("cache_growth", "replanned")
+        place = f" at {finding.where or UNKNOWN_LINE}{repeats(1 if is_of_cache else finding.count)}"
         blocks = [
             Paragraph(finding.code or "", "code"),
             Paragraph(finding.message),
