@@ -53,7 +53,7 @@ def test_pytorchs_growing_cache_is_named_with_its_line_and_its_cure(machine, tor
     assert (seen.lines[0].plans, seen.lines[0].code) == (200, "torch.fft.fft(torch.Tensor(length))")
     assert seen.breakdown["plan_tables"].source == "measured"
     assert seen.breakdown["context"].source == "modelled"
-    assert given_back(machine, seen.remedies[0], torch=torch) == seen.cache_bytes == tables
+    assert given_back(machine, seen.remedies[1], torch=torch) == seen.cache_bytes == tables
 
 
 def test_cupys_cache_holds_work_areas_and_tables(machine, cupy):
@@ -67,7 +67,13 @@ def test_cupys_cache_holds_work_areas_and_tables(machine, cupy):
     assert (held(seen)["work_areas"], held(seen)["plan_tables"]) == (kept, kept)
     assert (seen.cause, [f.kind for f in seen.findings]) == ("cache", ["cache_growth"])
     assert (seen.lines[0].plans, seen.lines[0].live_plans) == (20, 16)
-    assert given_back(machine, seen.remedies[0], cupy=cupy) == seen.remedies[0].bytes == 2 * kept
+    assert given_back(machine, seen.remedies[1], cupy=cupy) == seen.remedies[1].bytes == 2 * kept
+
+
+def test_only_the_framework_whose_cache_holds_the_memory_is_to_be_cleared(cupy, torch):
+    with fftscope.watch() as seen:
+        cupy.fft.fft(cupy.ndarray(PRIME)), torch.fft.fft(torch.Tensor(64))
+    assert (seen.cause, [remedy.code[:5] for remedy in seen.remedies]) == ("cache", ["cupy."])
 
 
 def test_correct_loops_in_both_frameworks_give_no_finding(cupy, torch):
@@ -130,6 +136,19 @@ def test_a_cache_cleared_in_the_block_holds_nothing(torch):
         torch.backends.cuda.cufft_plan_cache[0].clear()
     assert (seen.cache_bytes, seen.peak_bytes > GIB) == (0, True)
     assert "has since been released" in seen.summary
+
+
+def test_a_cache_cleared_before_more_work_is_judged_at_its_peak(cupy):
+    lengths = range(4_800_001, 4_800_033, 2)
+    with fftscope.watch() as seen:
+        for length in lengths:
+            cupy.fft.fft(cupy.ndarray(length))
+        cupy.fft.config.get_plan_cache().clear()
+        for _ in range(200):
+            cupy.fft.fft(cupy.ndarray(64))
+    (finding,) = seen.findings
+    assert (finding.kind, finding.count, seen.ok) == ("cache_growth", 16, False)
+    assert finding.bytes == pytest.approx(2 * sum(map(table_bytes, lengths)), rel=0.02)
 
 
 def test_kernels_that_a_first_plan_loads_are_not_charged_to_the_cache(machine, torch, monkeypatch):
@@ -220,7 +239,7 @@ def test_modelled_tables_are_owned_up_to_in_findings_too(machine, cupy, cufft, i
             kept[-1] = None if is_cached else cufft.Plan1d(PRIME, cufft.CUFFT_C2C, 1)
             cupy.fft.fft(array, kept[-1])
     (finding,) = seen.findings
-    assert finding.message.endswith("That is partly modelled.")
+    assert finding.message.endswith("The memory held is partly modelled.")
     assert "(partly modelled)" in seen.summary
 
 
@@ -326,7 +345,7 @@ def test_the_device_with_most_to_report_is_chosen_and_the_other_is_noted(machine
         for length in ODD_LENGTHS[:40]:
             torch.fft.fft(torch.Tensor(length, device=1))
     assert (seen.provenance.device.index, seen.nvml_used_bytes) == (1, machine.cards[1].used)
-    assert seen.remedies[0].code == "torch.backends.cuda.cufft_plan_cache[1].clear()"
+    assert seen.remedies[1].code == "torch.backends.cuda.cufft_plan_cache[1].clear()"
     assert (chosen.executions, chosen.findings) == (1, ())
     assert chosen.notes[0] == "Device 1 had 40 FFT calls and 1 finding. watch(device=1) shows it."
 

@@ -1,5 +1,7 @@
 """The real frameworks, on a real card."""
 
+import json
+import shlex
 import subprocess
 import sys
 import threading
@@ -9,6 +11,7 @@ import pytest
 import fftscope
 from fftscope.core.amounts import MIB
 from fftscope.devices.passive_reader import PassiveGpuReader
+from tests.support.cli import fftscope_command
 
 pytestmark = pytest.mark.gpu
 
@@ -193,6 +196,130 @@ def test_running_out_of_memory_is_explained_and_passed_on(cupy, torch):
     with pytest.raises(torch.OutOfMemoryError) as raised, fftscope.watch() as seen:
         torch.fft.fft(huge)
     assert (checked(seen).failure.status, seen.findings) == ("cudaErrorMemoryAllocation", ())
+
+
+def fitted(row):
+    return json.loads(fftscope_command(*shlex.split(row.fit_command)[1:], "--json").out)
+
+
+def test_cupys_inventory_agrees_with_fit(cupy):
+    with fftscope.watch() as seen:
+        for _ in range(3):
+            cupy.fft.fft(cupy.zeros(1_000_003, "F"))
+            cupy.fft.rfft2(cupy.zeros((16, 421, 421), "f"))
+            cupy.fft.fftn(cupy.zeros((300, 200, 8), "F"), axes=(0, 1))
+    assert [(row.plans, row.executions) for row in checked(seen).inventory] == [(1, 3)] * 3
+    for row in seen.inventory:
+        work_bytes = fitted(row)["work_bytes"]
+        assert row.work_bytes is None or row.work_bytes == pytest.approx(work_bytes, abs=1024)
+    assert "Not checked: " in str(seen)
+
+
+def test_pytorchs_inventory_has_each_plan_of_its_cache(torch):
+    with fftscope.watch() as seen:
+        torch.fft.fft(torch.zeros(10000, 4096, dtype=torch.complex64, device="cuda"), dim=0)
+        torch.fft.rfft2(torch.zeros(300, 200, device="cuda"))
+        torch.fft.fftn(torch.zeros(4, 6, 8, 10, dtype=torch.complex64, device="cuda"))
+        torch.fft.rfft(torch.zeros(16000, device="cuda").unfold(0, 400, 160))
+    assert len(checked(seen).inventory) == torch.backends.cuda.cufft_plan_cache[0].size == 6
+    work = {row.shape: fitted(row)["work_bytes"] for row in seen.inventory}
+    assert work[10000,] == pytest.approx(312.5 * MIB, rel=0.01)
+
+
+def test_convolving_many_lengths_is_cured_by_the_padding_that_is_offered(cupy):
+    from cupyx.scipy.signal import fftconvolve
+
+    def work(padded):
+        for length in range(16_000_000, 40_000_000, 500_000):
+            fftconvolve(padded(cupy.zeros(length, "f")), cupy.ones(255, "f"))
+
+    with fftscope.watch() as seen:
+        work(lambda signal: signal)
+    (finding,) = checked(seen).findings
+    assert ("the length ran from" in finding.message, finding.seconds > 0) == (True, True)
+    assert seen.remedies[0].id == "padding"
+    exec(seen.remedies[0].code, names := {"cupy": cupy})
+    cupy.fft.config.get_plan_cache().clear()
+    with fftscope.watch() as cured:
+        work(names["padded"])
+    assert (cured.findings, len(cured.inventory) <= 8) == ((), True)
+
+
+def test_pytorchs_convolution_of_many_lengths_gets_sizes_to_pad_to(torch):
+    def convolve(signal):
+        n = signal.shape[-1] + 254
+        return torch.fft.irfft(torch.fft.rfft(signal, n) * torch.fft.rfft(taps, n), n)
+
+    taps, lengths = torch.ones(255, device="cuda"), range(20_000, 100_000, 2001)
+    with fftscope.watch() as seen:
+        for length in lengths:
+            convolve(torch.zeros(length, device="cuda"))
+    assert "the length ran from 20,254 to 98,293" in checked(seen).findings[0].message
+    assert (seen.remedies[0].id, seen.findings[0].seconds > 0) == ("padding", True)
+    exec(seen.remedies[0].code, names := {"torch": torch})
+    with fftscope.watch() as cured:
+        for length in lengths:
+            convolve(names["padded"](torch.zeros(length, device="cuda")))
+    assert (cured.findings, len(cured.inventory) <= 8) == ((), True)
+
+
+def names_the_work_area(seen):
+    assert (checked(seen).cause, seen.remedies[0].id) == ("work_area", "padding"), str(seen)
+    assert "the FFT's work area" in seen.summary
+    assert "421 is prime" in seen.summary
+
+
+def test_pytorch_runs_out_of_memory_for_a_work_area(torch):
+    spectrum = torch.zeros(512, 421, 211, dtype=torch.complex64, device="cuda")
+    torch.cuda.empty_cache()
+    limit = torch.cuda.memory_reserved() + 1100 * MIB  # the output and a copy fit
+    torch.cuda.set_per_process_memory_fraction(limit / torch.cuda.mem_get_info()[1])
+    try:
+        with pytest.raises(torch.OutOfMemoryError), fftscope.watch() as seen:
+            torch.fft.irfft2(spectrum, s=(421, 421))
+        names_the_work_area(seen)
+        exec(seen.remedies[0].code, names := {"torch": torch})
+        del spectrum
+        torch.fft.irfft2(torch.fft.rfft2(names["padded"](torch.zeros(512, 421, 421).cuda())))
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+def test_cupy_runs_out_of_memory_for_a_work_area(cupy):
+    spectrum, pool = cupy.zeros((1024, 421, 211), "F"), cupy.get_default_memory_pool()
+    pool.set_limit(size=pool.total_bytes() + 1500 * MIB)  # the output and a copy fit
+    try:
+        with pytest.raises(cupy.cuda.memory.OutOfMemoryError), fftscope.watch() as seen:
+            cupy.fft.irfft2(spectrum, s=(421, 421))
+    finally:
+        pool.set_limit(size=0)
+    names_the_work_area(seen)
+
+
+def test_a_cache_that_is_cleared_before_more_work_is_judged_at_its_peak(cupy):
+    with fftscope.watch() as seen:
+        for length in range(4_000_037, 4_000_069, 2):
+            cupy.fft.fft(cupy.zeros(length, "F"))
+        cupy.fft.config.get_plan_cache().clear()
+        for _ in range(300):
+            cupy.fft.fft(cupy.zeros(4096, "F"))
+    assert [(f.kind, f.count) for f in checked(seen).findings] == [("cache_growth", 16)]
+    assert (seen.findings[0].bytes > 1024 * MIB, seen.cache_bytes < 16 * MIB) == (True, True)
+
+
+def test_a_spectrograms_lines_each_get_their_own_count(torch):
+    window = torch.hann_window(400, device="cuda")
+    with fftscope.watch() as seen:
+        for frames in range(100, 160):
+            clip = torch.zeros(160 * frames, device="cuda")
+            spectra = torch.stft(clip, 400, 160, window=window, return_complex=True)
+            if frames % 2:
+                torch.istft(spectra, 400, 160, window=window)
+    (finding,) = checked(seen).findings
+    plans = {line.where: line.plans for line in seen.lines}
+    assert (finding.count, sorted(plans.values())) == (90, [30, 60])
+    assert f"this line made {plans[finding.where]}" in finding.message
+    assert ("the batch ran from" in finding.message, "90 times" in str(seen)) == (True, False)
 
 
 def test_a_watch_makes_no_context_and_follows_late_imports():

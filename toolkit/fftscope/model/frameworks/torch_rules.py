@@ -8,7 +8,10 @@ from fftscope.core.array_layout import format_axes
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
 from fftscope.core.primes import is_power_of_two
+from fftscope.core.provenance import MODELLED
+from fftscope.core.status import SUCCESS
 from fftscope.core.transform import Transform, with_layout
+from fftscope.model.footprint import Footprint
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import PoolRules
@@ -34,10 +37,18 @@ def halves_apart(axes: Sequence[int]) -> bool:
     return len(axes) > MAX_RANK or tuple(axes[:2]) == (0, 1)
 
 
-def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
+def plans_of(call: ArrayFft, stored: Tensor) -> tuple[Transform, ...]:
+    """The plans that it runs on an input that lies as `stored` does."""
+    script = AllocationSequence(lambda plan: Footprint(MODELLED, SUCCESS, (), 0, 0, 0))
+    write(call, script, stored if all(stored.steps) else None)  # an expanded input is copied
+    return tuple(script.plans)
+
+
+def write(call: ArrayFft, script: AllocationSequence, stored: Tensor | None = None) -> Allocation:
     """Add the steps that follow the input's allocation, and return the output."""
     _check_half(call)
-    spectrum = Tensor.dense(call.spectrum_shape)
+    spectrum = stored or Tensor.dense(call.spectrum_shape)
+    signal = stored or Tensor.dense(call.shape)
     if call.kind == "c2c":
         return _complex_passes(call, script, spectrum, call.axes)[0]
 
@@ -46,7 +57,7 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
         if call.kind == "c2r":
             script.take(call.input_bytes)
             script.explain("PyTorch copies the input of irfftn, because cuFFT may overwrite it.")
-        source = spectrum if call.kind == "c2r" else Tensor.dense(call.shape)
+        source = Tensor.dense(call.spectrum_shape) if call.kind == "c2r" else signal
         _run(call, script, source, call.axes, call.kind)
         return output
 
@@ -59,7 +70,7 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
         _, spectrum = _complex_passes(call, script, spectrum, others)
         _run(call, script, spectrum, [halved], "c2r")
         return output
-    spectrum = _run(call, script, Tensor.dense(call.shape), [halved], "r2c")
+    spectrum = _run(call, script, signal, [halved], "r2c")
     return _complex_passes(call, script, spectrum, others, spare=output)[0]
 
 

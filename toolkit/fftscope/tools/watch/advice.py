@@ -62,10 +62,12 @@ def remedies(
 def _clearings(
     device: int, holdings: LiveAllocations, cause: WatchCause | None
 ) -> Iterator[MemoryRelease]:
+    cached_bytes = sum(item.held_bytes for item in holdings.items if item.role == "cache")
     for library in FRAMEWORK_NAMES.values():
         plans = [item for item in holdings.items if (item.role, item.library) == ("cache", library)]
         nbytes, unknown = sum(plan.held_bytes for plan in plans), holdings.unknown_plans[library]
-        if nbytes < WORTH_NAMING_BYTES and not (plans and cause == "cache") and not unknown:
+        is_blamed = cause == "cache" and plans and 2 * nbytes >= cached_bytes
+        if nbytes < WORTH_NAMING_BYTES and not is_blamed and not unknown:
             continue
         advice, code = f"Clear {library}'s plan cache.", _code(library, device, True)
         if threads := sorted({plan.thread for plan in plans if plan.thread}):

@@ -31,6 +31,15 @@ class WatchedResource:
     table_bytes: int = 0
     source: Source = MEASURED  # of the tables
     thread: str | None = None  # whose cache it is in, where each thread has one
+    # PyTorch's `transform` is a whole call's. The call's first plan lists all that it runs.
+    cufft_plans: tuple[Transform, ...] | None = None
+
+    @property
+    def plans(self) -> tuple[Transform, ...]:
+        """What cuFFT was asked to plan."""
+        if self.cufft_plans is not None:
+            return self.cufft_plans
+        return (self.transform,) if self.transform else ()
 
     @property
     def held_bytes(self) -> int:

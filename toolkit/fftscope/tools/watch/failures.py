@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from collections.abc import Iterator
 
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes
@@ -12,6 +13,7 @@ from fftscope.findings.catalogue import catalogue
 from fftscope.findings.shortage import was_it_memory
 from fftscope.model.footprint import Footprint
 from fftscope.tools.watch.result import RaisedError
+from fftscope.tools.watch.work_areas import RefusedWorkArea
 
 _MOST_MESSAGE = 1000
 _MOST_CAUSES = 10
@@ -33,20 +35,29 @@ def message_of(error: BaseException) -> str:
         return ""
 
 
-def status_of(error: BaseException | None) -> str | None:
-    """The status that this exception reports, or else the one that it was raised from."""
+def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(_MOST_CAUSES):
         if error is None:
             break
-        if any(kind.__name__ == "OutOfMemoryError" for kind in type(error).__mro__):
+        yield error
+        error = error.__cause__
+
+
+def messages_of(error: BaseException) -> Iterator[str]:
+    return map(message_of, _with_causes(error))
+
+
+def status_of(error: BaseException | None) -> str | None:
+    """The status that this exception reports, or else the one that it was raised from."""
+    for each in _with_causes(error):
+        if any(kind.__name__ == "OutOfMemoryError" for kind in type(each).__mro__):
             return status.CUDA_OUT_OF_MEMORY
-        text = message_of(error)
+        text = message_of(each)
         if named := _NAMED.search(text):
             return named[0]
         for phrase, name in _PHRASES.items():
             if re.search(phrase, text, re.IGNORECASE):
                 return name
-        error = error.__cause__
     return None
 
 
@@ -54,7 +65,12 @@ def site_of(error: BaseException) -> CallSite | None:
     return CallSites().first(reversed(list(traceback.walk_tb(error.__traceback__))))
 
 
-def describe(error: BaseException, card: CardMemory | None, needs: Footprint | None) -> RaisedError:
+def describe(
+    error: BaseException,
+    card: CardMemory | None,
+    needs: Footprint | None,
+    work_area: RefusedWorkArea | None = None,
+) -> RaisedError:
     """`needs` is of the plan that failed. Only text is kept: frames hold the user's arrays."""
     answer, site = status_of(error), site_of(error)
     if isinstance(error, KeyboardInterrupt):
@@ -63,6 +79,8 @@ def describe(error: BaseException, card: CardMemory | None, needs: Footprint | N
         explanation = "It carries no CUDA or cuFFT status, so nothing points to device memory."
     elif answer in status.MEMORY_STATUSES:
         explanation = _explain_shortage(answer, card, needs)
+        if work_area and not work_area.is_certain:  # or else the summary says so
+            explanation += f" {work_area.sentence}"
     elif answer in status.FAULTS:
         explanation = _explain_fault(answer)
     else:

@@ -1,7 +1,8 @@
 """One watch's record of one device, in bounded memory however many calls it sees."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from fftscope.core import status
 from fftscope.core.amounts import GIB
@@ -10,13 +11,16 @@ from fftscope.core.layout import REAL_BYTES
 from fftscope.core.provenance import MODELLED
 from fftscope.core.transform import Transform
 from fftscope.findings.finding import Finding
+from fftscope.findings.inventory import Inventory, PlanTally
 from fftscope.findings.lifetimes import Lifetimes
+from fftscope.findings.padding import Padding, SizesSeen
 from fftscope.findings.resources import CallSiteStats, LiveResource, PlanKey
 from fftscope.findings.shortage import was_it_memory
 from fftscope.model.footprint import Footprint
 from fftscope.model.model import Model
 from fftscope.tools.watch.breakdown import DeviceReading, WatchedResource
 from fftscope.tools.watch.result import FRAMEWORK_NAMES, MemoryHistory, PartName
+from fftscope.tools.watch.work_areas import RefusedRequest
 
 _MOST_SAMPLES = 128
 _MOST_LINES = 1000
@@ -36,6 +40,7 @@ class LineCount:
     nbytes: int = 0
     modelled_bytes: int = 0
     has_modelled: bool = False  # even if that plan has gone
+    cached_sizes: SizesSeen = field(default_factory=SizesSeen)
 
 
 class WatchLog:
@@ -45,12 +50,15 @@ class WatchLog:
         self.calls = self.peak_bytes = self.most_bytes = self.largest_data_bytes = 0
         self.failed_plan: Footprint | None = None
         self.failed_at: CallSite | None = None  # of the last call that failed
+        self.refused: RefusedRequest | None = None  # by the last FFT call that failed
+        self.inventory = Inventory()
         self.modelled: set[PartName] = set()  # at any reading, so in the change and the history too
         self.lines: dict[tuple[CallSite, str], LineCount] = {}
         self._baseline, self._awaits_context = own_bytes, not has_context
         self._samples, self._stride = [(0, start)], 1
         self._lifetimes = Lifetimes()
         self._made: dict[WatchedResource, tuple[LiveResource, LineCount]] = {}
+        self._rows: WeakKeyDictionary[WatchedResource, list[PlanTally]] = WeakKeyDictionary()
         self._held_bytes = 0  # by what was made here, so that arrays are never charged to a plan
 
     @property
@@ -96,6 +104,9 @@ class WatchLog:
         line.plans += 1
         line.has_modelled |= item.source == MODELLED and item.table_bytes > 0
         cache = FRAMEWORK_IDS[item.library] if item.role == "cache" else None
+        if cache:
+            line.cached_sizes.add(item.transform)
+        self._list(item, line.site, seconds)
         key = PlanKey(item.transform, True, item.nbytes)
         held = self._lifetimes.hold_plan(line.site._replace(framework=cache), item.held_bytes, key)
         held.spend(seconds)
@@ -117,6 +128,11 @@ class WatchLog:
         if item and item.transform:
             nbytes = 2 * REAL_BYTES[item.transform.precision] * item.transform.points
             self.largest_data_bytes = max(self.largest_data_bytes, nbytes)
+            if item not in self._rows:  # made before the watch, so listed where it is first used
+                for row in self._list(item, line.site, None):
+                    row.plans -= 1
+            for row in self._rows[item]:
+                row.executions += 1
         if item and (made := self._made.get(item)):  # and not before the watch
             made[0].stats.use(made[0], self._lifetimes.position, 1)
 
@@ -148,6 +164,13 @@ class WatchLog:
             for line in self.lines.values()
         )
 
+    def paddings(self, where: str | None, library: str) -> tuple[Padding, ...]:
+        """For the plans that this line put into that framework's cache."""
+        for line in self.lines.values():
+            if (line.site.where, line.library) == (where, library):
+                return line.cached_sizes.paddings()
+        return ()
+
     def keeps_own(self) -> bool:
         return any(item.role != "cache" for item in self._made)
 
@@ -155,6 +178,22 @@ class WatchLog:
         """Unless `strict`, a few plans or buffers that outlive the block are kept on purpose."""
         judged = self._lifetimes.judge(lambda stats: not strict and _is_kept_on_purpose(stats))
         return self._lifetimes.findings(judged, in_python=True)
+
+    def _list(
+        self, item: WatchedResource, site: CallSite, seconds: float | None
+    ) -> list[PlanTally]:
+        """Enter its plans in the inventory, with only those figures that are each plan's own."""
+        # PyTorch takes a work area unseen for each call, and a `Plan` may have borrowed its own.
+        is_cupy = FRAMEWORK_IDS.get(item.library) == "cupy"
+        work_bytes = item.nbytes if item.nbytes or is_cupy else None
+        table_bytes = item.table_bytes if len(item.plans) == 1 else None
+        rows = self._rows[item] = [
+            self.inventory.planned(site, plan, work_bytes, table_bytes, seconds, item.source)
+            for plan in item.plans
+        ]
+        for row in rows:
+            row.inplace = None if is_cupy else row.transform.inplace  # CuPy chooses at each call
+        return rows
 
     def _line(self, site: CallSite, library: str) -> LineCount:
         if (site, library) not in self.lines:

@@ -28,6 +28,7 @@ from fftscope.tools.watch.breakdown import (
 )
 from fftscope.tools.watch.failures import message_of, status_of
 from fftscope.tools.watch.log import WatchLog
+from fftscope.tools.watch.work_areas import RunningCall, refused_request
 
 _AGREES_WITHIN_BYTES = 32 * MIB
 _MOST_TROUBLES = 3
@@ -223,15 +224,24 @@ class Observer:
 
     @shielded
     def failed(
-        self, device: int, library: str, error: Exception, transform: Transform | None
+        self,
+        device: int,
+        library: str,
+        error: Exception,
+        transform: Transform | None,
+        running: RunningCall | None = None,
     ) -> None:
-        """`transform` is given if the call was planning. Python's own errors are ignored."""
+        """`transform` is given if the call was planning. Python's own errors are ignored.
+
+        `running` is given for a call that takes its work area after planning.
+        """
         answer = status_of(error) or ""
         if answer != status.CUDA_OUT_OF_MEMORY and not (transform and answer.startswith("CUFFT")):
             return
         self.look(device)
         for log in self._logs(device):
             log.fail(answer, transform, library, self._site(), self.model(device))
+            log.refused = refused_request(library, message_of(error), transform, running)
 
     def _modelled_tables(self, plan: WatchedResource) -> int:
         return modelled_tables(self.model(plan.device), plan.transform)

@@ -9,11 +9,13 @@ from fftscope.core.callsite import UNKNOWN_SITE
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance
 from fftscope.core.text import counted
 from fftscope.findings.finding import Finding
-from fftscope.tools.watch import advice, failures
+from fftscope.tools.watch import advice, failures, reshaping
 from fftscope.tools.watch.log import FRAMEWORK_IDS, WatchLog
 from fftscope.tools.watch.observer import Observer, WatchSession
 from fftscope.tools.watch.result import LineUsage, MemoryHistory, MemoryPart, PartName, WatchResult
 from fftscope.tools.watch.summary import judge
+from fftscope.tools.watch.unchecked import unchecked
+from fftscope.tools.watch.work_areas import refused_work_area, requested_bytes
 
 _MOST_LINES = 50
 NO_GPU = "Nothing was watched: no NVIDIA GPU can be read here."
@@ -37,6 +39,8 @@ def nothing_watched(summary: str, error: BaseException | None, *notes: str) -> W
         provenance=None,
         notes=notes,
         ok=False,
+        inventory=(),
+        unchecked=("the whole block",),
     )
 
 
@@ -87,21 +91,32 @@ def _result(
     log, holdings = session.logs[device], observer.holdings[device]
     reading, parts = log.reading, log.parts
     assert reading is not None
-    failure = failures.describe(error, reading.card, log.failed_plan) if error else None
-    ran_short = failures.may_be_memory(failure, log.failed_plan, reading.card.free_bytes)
+    card, needs = observer.cards.describe(device, reading.card), log.failed_plan
+    model, refused = session.model.on(card), log.refused
     if error and failures.status_of(error) == status.CUDA_OUT_OF_MEMORY:
         site = failures.site_of(error) or UNKNOWN_SITE
         if site != log.failed_at:  # it came from no FFT call, so no hook has seen it
             log.fail(status.CUDA_OUT_OF_MEMORY, None, "", site, session.model)
-    judged = log.findings(strict)
+        if refused and refused.nbytes not in map(requested_bytes, failures.messages_of(error)):
+            refused = None  # that one was caught, and something else then ran out
+    work_area = refused_work_area(refused, model)
+    failure = failures.describe(error, reading.card, needs, work_area) if error else None
+    ran_short = failures.may_be_memory(failure, needs, reading.card.free_bytes)
+    judged, is_complete = log.findings(strict), not session.troubles
     cause, summary, ok = judge(
-        log, holdings, judged, ran_short=ran_short, is_complete=not session.troubles
+        log, holdings, judged, ran_short=ran_short, is_complete=is_complete, work_area=work_area
     )
     notes = [*sorted(session.troubles), *advice.caveats(reading, holdings, log.start, parts)]
     if not log.has_seen_ffts:
         notes.append(_why_no_calls())
-    card = observer.cards.describe(device, reading.card)
     notes += advice.platform_caveats(reading, parts, card, log.most_bytes)
+    inventory = log.inventory.rows()
+    if unlisted := log.inventory.unlisted_plans:
+        notes.append(f"The inventory leaves out the {counted(unlisted, 'lightest plan')}.")
+    paddings = [*reshaping.for_work_area(work_area), *reshaping.for_growing_cache(log, judged)]
+    releases = advice.remedies(device, reading, holdings, parts, cause)
+    # Once memory has run out, what frees it comes before what would have kept the cache small.
+    first = 0 if cause == "work_area" or (cause == "cache" and log.failed_at is None) else 1
     return WatchResult(
         source=MEASURED,
         cause=cause,
@@ -113,15 +128,17 @@ def _result(
         breakdown={name: _part(log, name) for name in parts},
         findings=tuple(_worded(log, finding) for finding in judged),
         lines=_lines(log),
-        remedies=advice.remedies(device, reading, holdings, parts, cause),
+        remedies=(*releases[:first], *paddings, *releases[first:]),
         failure=failure,
         history=log.history(),
         provenance=Provenance(card),
         notes=(
             *notes,
-            *session.model.on(card).notes(card, is_decisive=log.failed_plan is not None),
+            *model.notes(card, is_decisive=bool(log.failed_plan or work_area)),
         ),
         ok=ok and error is None and log.failed_at is None,
+        inventory=inventory,
+        unchecked=tuple(unchecked(reading, holdings, is_complete)),
     )
 
 
@@ -132,7 +149,7 @@ def _part(log: WatchLog, name: PartName) -> MemoryPart:
 
 def _worded(log: WatchLog, finding: Finding) -> Finding:
     if log.is_modelled(finding):
-        return replace(finding, message=f"{finding.message} That is partly modelled.")
+        return replace(finding, message=f"{finding.message} The memory held is partly modelled.")
     return finding
 
 

@@ -8,6 +8,7 @@ from fftscope.core.errors import InputError
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
 from fftscope.findings.finding import Finding
+from fftscope.findings.inventory import PlanUsage
 
 PartName = Literal[
     "arrays",
@@ -19,7 +20,9 @@ PartName = Literal[
     "other_processes",
     "unexplained",
 ]
-WatchCause = Literal["leak", "cache", "pool", "arrays", "plans", "other_process", "unexplained"]
+WatchCause = Literal[
+    "leak", "cache", "pool", "arrays", "plans", "other_process", "unexplained", "work_area"
+]
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class LineUsage:
 
 @dataclass(frozen=True)
 class MemoryRelease:
-    """A way to get memory back."""
+    """A way to get memory back, or not to take it."""
 
     id: str
     advice: str
@@ -98,6 +101,8 @@ class WatchResult(Record):
     notes: tuple[str, ...]
     # Whether FFT calls were seen, all were watched, and nothing leaked, grew or failed.
     ok: bool | None = None
+    inventory: tuple[PlanUsage, ...] | None = field(default=None, repr=False)
+    unchecked: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if sum(part.bytes for part in self.breakdown.values()) != (self.nvml_used_bytes or 0):
@@ -111,13 +116,13 @@ class PendingResult(WatchResult):
         pass
 
     def __getattr__(self, name: str) -> Any:
-        if name in (each.name for each in fields(self)):
-            raise InputError("This watch is still running. Read it after its with block.")
         raise AttributeError(f"'WatchResult' object has no attribute {name!r}")
 
-    @property
-    def ok(self) -> Any:  # the field's default would hide __getattr__
-        return self.__getattr__("ok")
+    def __getattribute__(self, name: str) -> Any:
+        # Not __getattr__, which a field's default would hide.
+        if name in (each.name for each in fields(WatchResult)):
+            raise InputError("This watch is still running. Read it after its with block.")
+        return super().__getattribute__(name)
 
     def __repr__(self) -> str:
         return "<a watch that is still running>"

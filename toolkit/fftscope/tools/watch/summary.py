@@ -11,6 +11,7 @@ from fftscope.findings.finding import LEAKS, Finding
 from fftscope.tools.watch.breakdown import LiveAllocations
 from fftscope.tools.watch.log import WatchLog
 from fftscope.tools.watch.result import MemoryHistory, PartName, WatchCause, partly_modelled
+from fftscope.tools.watch.work_areas import RefusedWorkArea
 
 WORTH_NAMING_BYTES = 16 * MIB
 KERNELS_BYTES = 256 * MIB  # kernels that load on first use can leave this much unexplained
@@ -55,11 +56,14 @@ def judge(
     *,
     ran_short: bool,
     is_complete: bool,
+    work_area: RefusedWorkArea | None,
 ) -> WatchVerdict:
     holders = _holders(log, holdings)
     growing = sorted(_growing(log, holdings, findings), key=lambda each: -each.nbytes)
     largest = max(holders, key=lambda each: each.nbytes, default=None)
     card = log.reading.card if log.reading else None
+    if work_area and work_area.is_certain:
+        return _short_of_work_area(work_area, growing, largest)
     if ran_short and not growing and card and card.free_bytes > _MOSTLY * card.used_bytes:
         return WatchVerdict(
             None, "No leak, cache, pool or other process is to blame: the card is mostly free."
@@ -90,6 +94,23 @@ def judge(
             None, opening or "No leak, cache, pool or other process holds much.", ok
         )
     return WatchVerdict(largest.cause, f"{opening} {largest.sentence}".strip(), ok)
+
+
+def _short_of_work_area(
+    work_area: RefusedWorkArea, growing: list[Suspect], largest: Suspect | None
+) -> WatchVerdict:
+    """It is the cause, unless more was held by what grew, or by what the job does not need."""
+    own = " ".join(filter(None, [work_area.sentence, work_area.why_large]))
+    others = list(growing)
+    if largest and largest.cause not in [each.cause for each in others]:
+        others.append(largest)
+    # What the pool has free is the failed call's own arrays: it was emptied before giving up.
+    spare = [each for each in others if each in growing or each.cause not in ("arrays", "pool")]
+    worst = max(spare, key=lambda each: each.nbytes, default=None)
+    if worst and worst.nbytes > work_area.request.nbytes:
+        rest = [each.sentence for each in others if each is not worst]
+        return WatchVerdict(worst.cause, " ".join([worst.sentence, own, *rest]))
+    return WatchVerdict("work_area", " ".join([own, *(each.sentence for each in growing)]))
 
 
 def _given_back(log: WatchLog) -> int:

@@ -51,6 +51,21 @@ def describe(result: WatchResult) -> Iterator[Block]:
         alt = "The card's memory against FFT calls, stacked by part"
         yield blocks.Plot(alt, partial(draw, 9.6), "roomy")
         yield blocks.Plot(alt, partial(draw, 3.9), "cramped")
+    if not _are_lines_in_inventory(result):
+        yield from _lines(result)
+    if result.inventory:
+        yield Paragraph("Plans, heaviest first", "heading")
+    yield from parts.inventory_blocks(result.inventory)
+
+
+def _are_lines_in_inventory(result: WatchResult) -> bool:
+    """Whether each line made one plan and kept it, so that the two tables would say the same."""
+    rows = [(row.where, row.executions, row.plans, row.plans) for row in result.inventory or ()]
+    lines = [(line.where, line.executions, line.plans, line.live_plans) for line in result.lines]
+    return sorted(rows) == sorted(lines)
+
+
+def _lines(result: WatchResult) -> Iterator[Block]:
     rows = [_line_row(line, result.source) for line in result.lines[:_MOST_LINES]]
     yield blocks.Table(
         ("Line", ">Calls", ">Plans made", ">Alive", ">Holding"), rows, aside_column=3
@@ -84,6 +99,8 @@ def _about(result: WatchResult) -> Iterator[Block]:
         yield parts.origin(result.source, device)
         yield blocks.Facts([("FFT calls", f"{result.executions:,}"), *known])
     yield blocks.Notes(result.notes)
+    if result.provenance and not (result.findings or result.failure):
+        yield parts.not_checked(result.unchecked)
 
 
 def _breakdown(result: WatchResult) -> Iterator[Block]:

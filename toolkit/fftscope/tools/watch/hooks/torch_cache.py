@@ -42,6 +42,7 @@ class CacheCopy:
         self,
         key: Hashable,
         transform: Transform,
+        cufft_plans: tuple[Transform, ...],
         needed: int,
         size: int,
         limit: int,
@@ -52,18 +53,20 @@ class CacheCopy:
         taken = observer.taken_since(self._device, before)
         evictions = max(0, min(needed, limit) - made) if size >= limit else 0
         if not limit:  # the cache is off, so the plan has come and gone
-            observer.planned([plan := self._new(transform)], before, 0)
+            observer.planned([plan := self._new(transform, cufft_plans)], before, 0)
             observer.gone(plan)
-            return []
+            return [plan]
         if not made and unknown and not (evictions and taken):
-            plans = [self._new(transform)]  # one of the earlier plans, whose size is now known
+            plans = [self._new(transform, cufft_plans)]  # an earlier plan, whose size is now known
             observer.adopt(plans[0])
         elif made + evictions > 0:
             evicted = self._evict(evictions - unknown)
             is_known = len(evicted) == evictions and all(e.source == MEASURED for e in evicted)
             if taken is not None:
                 taken = taken + sum(plan.table_bytes for plan in evicted) if is_known else None
-            plans = [self._new(transform) for _ in range(made + evictions)]
+            plans = [
+                self._new(transform, () if n else cufft_plans) for n in range(made + evictions)
+            ]
             observer.planned(plans, before, taken)
         else:
             self._aliases = self._aliases if len(self._aliases) < _MOST_ALIASES else set()
@@ -74,8 +77,8 @@ class CacheCopy:
         self.resize(size)
         return plans
 
-    def _new(self, transform: Transform) -> WatchedResource:
-        return WatchedResource(self._device, NAME, "cache", transform)
+    def _new(self, transform: Transform, cufft_plans: tuple[Transform, ...]) -> WatchedResource:
+        return WatchedResource(self._device, NAME, "cache", transform, cufft_plans=cufft_plans)
 
     def _evict(self, count: int) -> list[WatchedResource]:
         evicted: list[WatchedResource] = []

@@ -9,7 +9,9 @@ from typing import Any
 
 from fftscope.core.layout import MAX_RANK
 from fftscope.core.transform import Transform, unchecked, with_layout
-from fftscope.model.frameworks.torch_rules import halves_apart
+from fftscope.model.frameworks.array_fft import ArrayFft
+from fftscope.model.frameworks.tensor import Tensor
+from fftscope.model.frameworks.torch_rules import halves_apart, plans_of
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource, own_bytes
 from fftscope.tools.watch.hooks.torch_cache import NAME, CacheCopy
 from fftscope.tools.watch.observer import Observer
@@ -35,6 +37,16 @@ def _describe(
         shape=tuple(shape), batch=batch, kind=kind, precision=precision, inplace=False
     )
     return plain, (plain, distance, tuple([strides[axis] for axis in axes]), kind == "r2c" and last)
+
+
+def _cufft_plans(transform: Transform, tensor: Any, axes: list[int]) -> tuple[Transform, ...]:
+    sizes, lengths = tuple(tensor.shape), dict(zip(axes, transform.shape, strict=True))
+    shape = tuple(lengths.get(axis, size) for axis, size in enumerate(sizes))
+    try:
+        call = ArrayFft(shape, tuple(axes), transform.kind, transform.precision)
+        return plans_of(call, Tensor(sizes, tuple(tensor.stride())))
+    except Exception:  # a tensor that the model does not take must not fail the user's call
+        return (transform,) if transform.is_valid else ()
 
 
 def _plans_needed(kind: str, axes: list[int]) -> int:
@@ -129,19 +141,31 @@ class TorchHooks:
             if plans is None:
                 _, distance, strides, _ = key
                 transform = with_layout(transform, istride=strides[-1], idist=distance)
-                result, plans = self._plan(run, device, key, transform, _plans_needed(kind, axes))
+                cufft_plans, needed = (
+                    _cufft_plans(transform, tensor, axes),
+                    _plans_needed(kind, axes),
+                )
+                result, plans = self._plan(run, device, key, transform, cufft_plans, needed)
                 observer.called(device, NAME, plans[0] if plans else None)
                 return result
         try:
             result = run()
         except Exception as error:
-            observer.failed(device, NAME, error, None)
+            observer.failed(
+                device, NAME, error, None, (transform, _cufft_plans(transform, tensor, axes))
+            )
             raise
         observer.called(device, NAME, plans[0] if plans else None)
         return result
 
     def _plan(
-        self, run: Callable[[], Any], device: int, key: Hashable, transform: Transform, needed: int
+        self,
+        run: Callable[[], Any],
+        device: int,
+        key: Hashable,
+        transform: Transform,
+        cufft_plans: tuple[Transform, ...],
+        needed: int,
     ) -> tuple[Any, list[WatchedResource]]:
         __tracebackhide__ = True
         observer, torch, copy = self._observer, self._torch, self._copies[device]
@@ -150,7 +174,7 @@ class TorchHooks:
         def enter() -> list[WatchedResource]:
             size = torch._cufft_get_plan_cache_size(device)
             limit = torch._cufft_get_plan_cache_max_size(device)
-            return copy.enter(key, transform, needed, size, limit, before)
+            return copy.enter(key, transform, cufft_plans, needed, size, limit, before)
 
         try:
             self._is_planning = True  # `enter` compares sizes, so no reading may update them
@@ -160,7 +184,8 @@ class TorchHooks:
                 is_planned = torch._cufft_get_plan_cache_size(device) > copy.size
                 if is_planned:  # and then there was no room for its work area
                     enter()
-                observer.failed(device, NAME, error, None if is_planned else transform)
+                running = transform, cufft_plans
+                observer.failed(device, NAME, error, None if is_planned else transform, running)
                 raise
             return result, enter()
         finally:
