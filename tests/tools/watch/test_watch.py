@@ -284,9 +284,7 @@ def test_the_result_is_ready_only_after_the_block_and_is_shown_if_nobody_took_it
         cupy.fft.fft(cupy.ndarray(64))
     shown = capsys.readouterr().err
     assert "No leak and no growing cache in 1 FFT call." in shown
-    assert ["64", "C2C", "0", "B", "0", "B", "1"] in [
-        row.split()[1:8] for row in shown.splitlines()
-    ]
+    assert ["64", "C2C", "–", "0", "B", "1"] in [row.split()[1:7] for row in shown.splitlines()]
 
 
 def test_the_users_text_stays_text(cupy, tmp_path):

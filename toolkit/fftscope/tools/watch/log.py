@@ -183,9 +183,9 @@ class WatchLog:
         self, item: WatchedResource, site: CallSite, seconds: float | None
     ) -> list[PlanTally]:
         """Enter its plans in the inventory, with only those figures that are each plan's own."""
-        # PyTorch takes a work area unseen for each call, and a `Plan` may have borrowed its own.
+        # A plan that holds no work area may yet take one for each call, or borrow one.
         is_cupy = FRAMEWORK_IDS.get(item.library) == "cupy"
-        work_bytes = item.nbytes if item.nbytes or is_cupy else None
+        work_bytes = item.nbytes or None
         table_bytes = item.table_bytes if len(item.plans) == 1 else None
         rows = self._rows[item] = [
             self.inventory.planned(site, plan, work_bytes, table_bytes, seconds, item.source)
