@@ -51,7 +51,6 @@ class LiveResource:
     is_bare: bool = False  # a handle from cufftCreate, with no plan yet
     first_use: int = 0
     uses: int = 0
-    revisited: bool = False
     lost_to: FindingBuilder | None = None
 
     def release(self) -> None:
