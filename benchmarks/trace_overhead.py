@@ -51,18 +51,19 @@ int main() {
 }
 """
 CALL_NAMES = "an execution", "an execution on a new slice", "a kernel", "an execution and a copy"
+# It times a block of steps for each line that it is sent.
 TRAINING = """
-import time, torch
+import sys, time, torch
 layers = [part for _ in range(12) for part in (torch.nn.Linear(33, 33), torch.nn.Tanh())]
 model = torch.nn.Sequential(*layers).cuda()
-optimiser, steps = torch.optim.Adam(model.parameters(), foreach=False), []
-for _ in range(400):
+optimiser = torch.optim.Adam(model.parameters(), foreach=False)
+for _ in sys.stdin:
     start = time.perf_counter()
-    features = torch.fft.rfft(torch.randn(8, 64).cuda()).abs()
-    loss = torch.fft.rfft(model(features)).abs().mean()
-    optimiser.zero_grad(), loss.backward(), optimiser.step(), loss.item()
-    steps.append(time.perf_counter() - start)
-print(sum(steps[50:]) / len(steps[50:]))
+    for _ in range(50):
+        features = torch.fft.rfft(torch.randn(8, 64).cuda()).abs()
+        loss = torch.fft.rfft(model(features)).abs().mean()
+        optimiser.zero_grad(), loss.backward(), optimiser.step(), loss.item()
+    print((time.perf_counter() - start) / 50, flush=True)
 """
 
 
@@ -112,8 +113,28 @@ def calls(folder: str) -> None:
 
 
 def training(folder: str) -> None:
-    ((plain, traced),) = plain_and_traced([sys.executable, "-c", TRAINING], folder)
-    print(f"training step: {1e3 * plain:.2f} ms untraced, {1e3 * traced:.2f}, {traced / plain:.3f}")
+    """Like processes differ by more than tracing costs, so several share two cores, in turns."""
+    environments = [os.environ, traced_environment(os.environ, interposer(), folder)] * 3
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    jobs = [
+        subprocess.Popen([sys.executable, "-c", TRAINING], env=e, **pipes) for e in environments
+    ]
+
+    def block(job: subprocess.Popen[str]) -> float:
+        print(file=job.stdin, flush=True)
+        return float(job.stdout.readline())
+
+    for job in jobs:
+        block(job)
+        for thread in Path(f"/proc/{job.pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), sorted(os.sched_getaffinity(0))[-2:])
+    rounds = [[*map(block, jobs)] for _ in range(7)]
+    steps = [1e3 * median(each) for each in zip(*rounds, strict=True)]
+    for job in jobs:
+        job.communicate()
+    plain, traced = median(steps[::2]), median(steps[1::2])
+    print(f"training step: {plain:.2f} ms untraced, {traced:.2f} traced, {traced / plain:.3f}")
+    print(f"  each process, untraced first and then in turn: {[round(ms, 2) for ms in steps]}")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ FAULTS = {
     "embedding": "NULL embeddings made it ignore them",
     "order": "slowest axis first",
 }
+ALSO_FOUND = {"c2r": {"destroyed_input"}, "embedding": {"ignored_layout"}}
 each_exercise = pytest.mark.parametrize("name", TASKS)
 
 
@@ -54,7 +55,8 @@ def test_the_broken_start_fails_for_its_own_reason(backend, name):
     if isinstance(FAULTS[name], set):
         assert kinds == FAULTS[name]
     else:
-        assert (kinds, FAULTS[name] in result.problems[0]) == (set(), True), result.problems
+        assert FAULTS[name] in result.problems[0]
+        assert kinds == ALSO_FOUND.get(name, set())
 
 
 @each_exercise

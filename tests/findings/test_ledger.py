@@ -39,7 +39,7 @@ def emulated(budget=8 * GIB):
 
 def life(gpu, length, type_, manual, uses, mistake=None):
     """One plan's life, pausing after each call so that lives can interleave."""
-    _, data = gpu.malloc(16 * length + 16)
+    _, data = gpu.malloc(16 * (2**17 if mistake == "missing_work_area" else length) + 16)
     yield
     work = 0
     if manual or mistake == "missing_work_area":

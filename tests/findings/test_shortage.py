@@ -52,8 +52,8 @@ def test_a_plan_that_fails_with_room_is_not_put_down_to_memory():
     assert (finding.kind, finding.cause) == ("failed_plan", "failed_call")
 
 
-@pytest.mark.parametrize(("shape", "cause"), [((509, 2**23), "unsupported"), (0, "failed_call")])
-def test_a_size_that_cufft_refuses_has_the_cause_that_a_run_gives_it(shape, cause):
+@pytest.mark.parametrize(("shape", "cause"), [((509, 2**23), "unsupported"), (0, "empty_input")])
+def test_a_size_that_cufft_refuses_has_its_cause(shape, cause):
     with fftscope.scope(backend="emulated") as gpu:
         assert gpu.plan(shape)[0] == status.INVALID_SIZE
     assert [finding.cause for finding in gpu.report().findings] == [cause]

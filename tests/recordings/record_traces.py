@@ -21,7 +21,7 @@ PAIRS = sorted(path.stem for path in (HERE / "pairs").glob("*.cu"))
 ALONE = {
     "mistakes": ["leak", "replan", "overwritten", "ignored", "destroyed", "mistyped", "clean"],
     "habits": ["buffers_only", "killed_leaking", "sweep", "slices", "every_planner", "twice"],
-    "layouts": ["columns"],
+    "columns": ["full"],
 }
 
 

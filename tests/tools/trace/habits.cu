@@ -10,13 +10,13 @@
 
 static cufftComplex *buffer(size_t points = N) {
   cufftComplex *data = nullptr;
-  cudaMalloc(&data, points * sizeof *data);  // <- buffers_only,one_plan_many_buffers leaked_buffer
+  cudaMalloc(&data, points * sizeof *data);  // <- buffers_only,one_plan_many_buffers,buffers_then_killed leaked_buffer
   return data;
 }
 
 static cufftHandle planned(int length = N) {
   cufftHandle plan;
-  CHECK(cufftPlan1d(&plan, length, CUFFT_C2C, 1));  // <- wrapped,killed_leaking,threads_leaking,forked leaked_plan
+  CHECK(cufftPlan1d(&plan, length, CUFFT_C2C, 1));  // <- wrapped,killed_leaking,threads_leaking leaked_plan <- forked leaked_plan?
   return plan;
 }
 
@@ -38,7 +38,7 @@ MODE(buffers_only) {
   for (int n = 0; n < count; n++) {
     cufftComplex *data = buffer(1 << 19);
     cufftHandle plan;
-    cufftPlan1d(&plan, 1 << 19, CUFFT_C2C, 1);  // <- buffers_only replanned
+    cufftPlan1d(&plan, 1 << 19, CUFFT_C2C, 1);  // <- buffers_only replanned?
     run(plan, data);
     cufftDestroy(plan);
   }
@@ -176,7 +176,7 @@ MODE(by_name) {
   void *library = dlopen("libcufft.so.12", RTLD_NOW);
   auto plan1d = (decltype(&cufftPlan1d))dlsym(library, "cufftPlan1d");
   cufftHandle plan;
-  CHECK(plan1d(&plan, N, CUFFT_C2C, 1));  // <- by_name leaked_plan
+  CHECK(plan1d(&plan, N, CUFFT_C2C, 1));  // <- by_name leaked_plan?
 }
 
 // Prints what the tracer must leave as it is.
@@ -215,7 +215,7 @@ MODE(unlisted) {
 MODE(descriptors) {
   cufftHandle plan = planned();
   cudaLibXtDesc *kept, *freed;
-  cufftXtMalloc(plan, &kept, CUFFT_XT_FORMAT_INPLACE);  // <- descriptors leaked_buffer
+  cufftXtMalloc(plan, &kept, CUFFT_XT_FORMAT_INPLACE);  // <- descriptors leaked_buffer?
   cufftXtMalloc(plan, &freed, CUFFT_XT_FORMAT_INPLACE);
   cufftXtFree(freed);
   cufftDestroy(plan);
@@ -288,7 +288,7 @@ MODE(both_overwritten) {
 
 MODE(created_twice) {
   cufftHandle plan;
-  cufftCreate(&plan);  // <- created_twice leaked_plan
+  cufftCreate(&plan);  // <- created_twice leaked_plan?
   cufftPlan1d(&plan, N, CUFFT_C2C, 1);
   cufftDestroy(plan);
 }

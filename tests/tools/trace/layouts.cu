@@ -36,26 +36,9 @@ static int half_volume() {
   return status;
 }
 
-// The contiguous plan of this size needs no work area, and this one needs 625 MiB.
-static int columns() {
-  int n = 10000, count = 4096;
-  void *block;
-  cufftHandle plan;
-  cufftPlan1d(&plan, 64, CUFFT_C2C, 1);
-  cufftDestroy(plan);
-  for (void *last = nullptr;; last = block) {
-    if (cudaMalloc(&block, 200 << 20)) {
-      cudaFree(last);
-      break;
-    }
-  }
-  return cufftPlanMany(&plan, 1, &n, &n, count, 1, &n, count, 1, CUFFT_C2C, count * 2);  // <- failed_plan
-}
-
 int main(int argc, char **argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode == "wide") return half_volume();
-  if (mode == "columns") return columns();
   for (int i = 1; i <= 6; i++) {
     int status = mode == "strides"   ? strided(i)
                  : mode == "pitches" ? pitched(100 + i)

@@ -4,9 +4,9 @@ import os
 import subprocess
 
 from fftscope.tools.trace import build
+from fftscope.tools.trace.judging import summarise_stores
 from fftscope.tools.trace.launch import ProgramExit, traced_environment
 from fftscope.tools.trace.neighbours import OtherProcessMonitor
-from fftscope.tools.trace.summary import TraceSummary
 from tests.support.model import MODEL
 
 
@@ -18,6 +18,5 @@ def stored(command, folder):
 
 
 def analysed(path, neighbours=None, exit_code=0):
-    summary = TraceSummary(neighbours or OtherProcessMonitor(), MODEL)
-    summary.add(path)
-    return summary.result(["program"], ProgramExit(exit_code, 1.0, False))
+    summary = summarise_stores([path], neighbours or OtherProcessMonitor(), MODEL)
+    return summary.result(["program"], ProgramExit(exit_code, 1.0, False), "warning")

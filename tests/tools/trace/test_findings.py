@@ -1,8 +1,9 @@
 """What a trace finds in C++ programs."""
 
 import re
+import shutil
 import signal
-from pathlib import Path
+import subprocess
 
 import pytest
 
@@ -10,29 +11,10 @@ import fftscope
 from fftscope.core.amounts import MIB
 from fftscope.core.events import MakePlan
 from fftscope.core.timeline import TimelineBuilder
+from fftscope.tools.trace.symbols import look_up
+from tests.tools.trace.marks import found, line_of, marked
 
-HERE = Path(__file__).parent
 BUFFER_BYTES = 8 * 38192
-
-
-def line_of(name, text):
-    lines = (HERE / name).read_text().splitlines()
-    (number,) = (n for n, line in enumerate(lines, start=1) if re.search(text, line))
-    return f"{name}:{number}"
-
-
-def marked(mode):
-    """The findings that habits.cu marks for a mode."""
-    return {
-        (kind, f"habits.cu:{number}")
-        for number, line in enumerate((HERE / "habits.cu").read_text().splitlines(), start=1)
-        if (mark := re.search(r"; +// <- (\S+) (.*)", line)) and mode in mark[1].split(",")
-        for kind in mark[2].split()
-    }
-
-
-def found(result):
-    return {(finding.kind, finding.where) for finding in result.findings}
 
 
 @pytest.mark.parametrize(
@@ -55,12 +37,12 @@ def test_each_mistake_is_the_one_finding_at_its_line(program, mode, kind, count)
 
 def test_the_leaked_buffer_shows_beside_the_leaked_plan(program):
     result = fftscope.trace([program("mistakes"), "leak"])
-    plans, buffers = result.findings
+    buffers, plans = result.findings
     assert (plans.kind, plans.count, buffers.kind) == ("leaked_plan", 1400, "leaked_buffer")
-    assert plans.where == buffers.where == line_of("mistakes.cu", "<- leaked_plan")
-    assert buffers.bytes == pytest.approx(1400 * BUFFER_BYTES, rel=0.2)  # with pages' slack
+    assert plans.where == line_of("mistakes.cu", "<- leaked_plan")
+    assert buffers.where == line_of("mistakes.cu", "<- leaked_buffer")
+    assert buffers.bytes == 1400 * BUFFER_BYTES
     assert plans.bytes + buffers.bytes == pytest.approx(result.peak_bytes, rel=0.03)
-    assert all("is modelled" in finding.message for finding in result.findings)
     per_call = result.peak_bytes / 1400
     assert plans.forecast_call == pytest.approx(result.budget_bytes / per_call, rel=0.03)
 
@@ -69,8 +51,8 @@ def test_a_clean_program_has_every_call_counted(program):
     result = fftscope.trace([program("mistakes"), "clean", "100000"])
     assert (result.ok, result.findings) == (True, ())
     assert (result.calls, result.plans, result.executions) == (100_002, 1, 100_000)
-    (life,) = result.timeline.lives
-    assert (life.start, life.end) == (1, 100_002)
+    lives = [(life.is_plan, life.start, life.end) for life in result.timeline.lives]
+    assert lives == [(False, 1, 100_004), (True, 2, 100_003)]
 
 
 @pytest.mark.parametrize(
@@ -111,20 +93,20 @@ def test_a_few_leaks_that_fill_the_card_explain_giving_up(builder):
 def test_leaked_buffers_are_measured(program):
     findings = fftscope.trace([program("habits"), "buffers_only"]).findings
     (buffers,) = (finding for finding in findings if finding.kind == "leaked_buffer")
-    assert buffers.bytes_per_call == pytest.approx(4 * MIB, rel=0.02)
+    assert buffers.bytes_per_call == 4 * MIB
 
 
 def test_buffers_that_leak_under_one_plan(program):
     result = fftscope.trace([program("habits"), "one_plan_many_buffers"])
-    assert found(result) == {("leaked_buffer", line_of("habits.cu", "^static void run"))}
+    assert found(result) == marked("one_plan_many_buffers")
     assert result.findings[0].count == 200
-    assert result.findings[0].bytes_per_call == pytest.approx(4 * MIB, rel=0.03)
+    assert result.findings[0].bytes_per_call == 4 * MIB
 
 
 def test_a_leaked_buffer_that_is_transformed_twice_counts_once(builder):
     (finding,) = fftscope.trace([builder.program("habits"), "there_and_back", "2000"]).findings
-    assert (finding.kind, finding.count) == ("leaked_buffer", pytest.approx(2000, rel=0.05))
-    assert finding.bytes_per_call == pytest.approx(BUFFER_BYTES, rel=0.05)
+    assert (finding.kind, finding.count) == ("leaked_buffer", 2000)
+    assert finding.bytes_per_call == BUFFER_BYTES
 
 
 def test_buffers_that_fill_the_card_explain_the_failed_execution(builder):
@@ -132,15 +114,14 @@ def test_buffers_that_fill_the_card_explain_the_failed_execution(builder):
     (finding,) = result.findings
     assert (finding.kind, finding.forecast_call) == ("leaked_buffer", None)
     assert ([call.name for call in finding.consequences], result.other_failures) == (
-        ["execute"],
+        ["allocate", "execute"],
         (),
     )
 
 
-def test_with_no_last_reading_moving_inputs_are_only_a_note(builder):
+def test_a_killed_programs_buffers_are_a_leak_if_they_piled_up(builder):
     result = fftscope.trace([builder.program("habits"), "buffers_then_killed"])
-    assert result.findings == ()
-    assert "kept moving to a new address" in result.notes[-1]
+    assert found(result) == marked("buffers_then_killed")
 
 
 def test_mistakes_that_share_a_wrapper_are_kept_apart(builder):
@@ -245,7 +226,7 @@ def test_a_leak_explains_the_calls_that_fail_after_it(builder):
     result = fftscope.trace([builder.program("mistakes"), "leak", "6000"])
     assert {finding.kind for finding in result.findings} == {"leaked_plan", "leaked_buffer"}
     failed = {call.name for finding in result.findings for call in finding.consequences}
-    assert (failed, result.other_failures) == ({"plan", "execute"}, ())
+    assert (failed, result.other_failures) == ({"allocate", "plan", "execute"}, ())
 
 
 def test_a_crash_inside_cufft_is_placed(builder):
@@ -269,3 +250,34 @@ def test_however_it_was_built(builder, flags, where):
     (finding,) = result.findings
     assert re.fullmatch(where, finding.where)
     assert any("compile with -g" in note for note in result.notes) == ("-g" not in flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "where"),
+    [
+        ("-g -O2", line_of("buffers.cu", "<- tiny_leak")),
+        ("-no-pie", r"leak_each_frame\(unsigned long\) in buffers-no-pie\+0x[0-9a-f]+"),
+        ("-s", r"buffers-s\+0x[0-9a-fx,]+"),
+    ],
+)
+def test_an_allocation_is_named_past_the_runtime_however_it_was_built(builder, flags, where):
+    (finding,) = fftscope.trace([builder.program("buffers", flags), "tiny_leak"]).findings
+    assert re.fullmatch(where, finding.where)
+    assert finding.count == 200
+
+
+def test_an_inline_function_that_nvcc_compiled_has_its_file(tmp_path):
+    if not (shutil.which("nvcc") and shutil.which("readelf")):
+        pytest.skip("needs nvcc and readelf")
+    source, program = tmp_path / "my lane.cu", tmp_path / "lane"
+    source.write_text(
+        "struct Lane {\n  int run() { return 0; }\n};\nint main() { return Lane().run(); }"
+    )
+    subprocess.run(
+        ["nvcc", "-g", "-cudart", "none", "-c", source, "-o", f"{program}.o"], check=True
+    )
+    links = "-Wl,--unresolved-symbols=ignore-all"
+    subprocess.run(["g++", f"{program}.o", links, "-o", program], check=True)
+    listing = subprocess.check_output(["nm", "-C", program], text=True)
+    offset = int(re.search(r"(\w+) W Lane::run", listing)[1], 16)
+    assert look_up(str(program), [offset]) == {offset: [("Lane::run()", str(source), 2)]}

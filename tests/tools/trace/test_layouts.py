@@ -12,7 +12,7 @@ import fftscope
         ("pitches", []),
         ("wide", []),
         ("one stride", ["replanned"]),
-        ("ignored", ["replanned"]),
+        ("ignored", ["replanned", "ignored_layout"]),
     ],
 )
 def test_only_the_same_layout_is_the_same_plan(program, mode, kinds):

@@ -54,7 +54,7 @@ def test_python_lines_in_any_thread(python, loader):
             cufft.cufftPlan1d(byref(plan), 64, 0x29, 1)
         for _ in range(30):
             thread = threading.Thread(target=work); thread.start(); thread.join()
-        cufft.cufftExecR2C(plan, 8, 8)
+        CDLL("./libcuda.so.1").cuCtxSetCurrent(), cufft.cufftExecR2C(plan, 8, 8)
         cufft.cufftDestroy(777)
     """)
     assert found(result) == [
@@ -134,8 +134,10 @@ def test_two_copies_of_cufft_keep_their_own_handles(builder, python):
         new.cufftPlan1d(byref(plan), 64, 0x69, 1)
         CDLL("./libold.so").transform(64)
         old = CDLL("./libcufft.so.11")
-        assert plan.value == 1 and old.cufftExecC2C(1, 8, 8, -1) == old.cufftDestroy(1) == 0
-        assert new.cufftExecZ2Z(1, 8, 8, -1) == new.cufftDestroy(1) == 0
+        cuda, data = CDLL("./libcuda.so.1"), c_void_p()
+        cuda.cuCtxSetCurrent(), cuda.cuMemAlloc_v2(byref(data), 1024)
+        assert plan.value == 1 and old.cufftExecC2C(1, data, data, -1) == old.cufftDestroy(1) == 0
+        assert new.cufftExecZ2Z(1, data, data, -1) == new.cufftDestroy(1) == 0
     """).ok
 
 
@@ -153,10 +155,47 @@ def test_a_failed_plan_is_priced_for_the_cufft_that_is_loaded(builder, python, v
 def test_asking_for_cufft_before_it_is_loaded(python):
     result = python("""
         assert not hasattr(CDLL(None), "cufftDestroy")
-        assert not hasattr(CDLL("./libcufft.so.12", RTLD_GLOBAL), "cufftExecD2Z")
+        assert not hasattr(CDLL("./libcufft.so.12", RTLD_GLOBAL), "cufftExecZ2D")
         assert CDLL(None).cufftDestroy(5) == 1
     """)
     assert found(result) == [("unknown_handle", "jöb.py:4", 1)]
+
+
+def test_a_program_that_links_the_driver_itself(builder):
+    text = """#include <cufft.h>
+    int cuCtxSetCurrent(void), cuMemAlloc_v2(void *, size_t), cuMemFree_v2(void *);
+    int main(void) {
+      int plan; void *data;
+      cuCtxSetCurrent(), cuMemAlloc_v2(&data, 8), cufftPlan1d(&plan, 64, CUFFT_C2C, 1);
+      cufftExecC2C(plan, data, data, -1);
+      return cufftDestroy(plan) + cuMemFree_v2(data);
+    }"""
+    source, links = builder.source("direct.c", text), ("-l:libcufft.so.12", "-l:libcuda.so.1")
+    result = fftscope.trace([builder.compile("gcc", "direct", "-g", source, *links)])
+    assert (result.exit_code, found(result)) == (0, [("buffer_too_small", "direct.c:6", 1)])
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"),
+    [("libc10_cuda.so", []), ("libmine.so", [("leaked_buffer", "pool.c:2", 50)])],
+)
+def test_a_frameworks_pool_is_no_leak(builder, python, module, expected):
+    text = "#include <cuda_runtime.h>\nvoid grow(void) { void *block; cudaMalloc(&block, 64); }"
+    builder.library(module, "-g", builder.source("pool.c", text), builder.runtime)
+    result = python(f"""
+        cufft, plan = CDLL("./libcufft.so.12"), c_int()
+        cufft.cufftPlan1d(byref(plan), 64, 0x29, 1), cufft.cufftDestroy(plan)
+        for _ in range(50): CDLL("./{module}").grow()
+    """)
+    assert found(result) == expected
+
+
+def test_a_process_that_makes_no_fft_is_not_judged(python):
+    result = python("""
+        cuda, data = CDLL("./libcuda.so.1"), c_void_p()
+        for _ in range(50): cuda.cuMemAlloc_v2(byref(data), 64)
+    """)
+    assert (result.findings, result.processes, result.ok) == ((), 0, False)
 
 
 def test_the_users_own_preload_still_runs(builder, tmp_path):

@@ -27,7 +27,7 @@ def store(builder, tmp_path_factory):
 def test_any_damage_gives_a_result(store, data):
     path, whole = store
     content, words = bytearray(whole), len(whole) // 4
-    offsets = st.integers(0, 12) | st.integers(1024, words) | st.integers(0, words)
+    offsets = st.integers(0, 12) | st.integers(2048, words) | st.integers(0, words)
     for word, scribble in data.draw(st.lists(st.tuples(offsets, SCRIBBLES), max_size=12)):
         content[4 * word : 4 * word + len(scribble)] = scribble
     with path.open("wb") as file:

@@ -44,12 +44,18 @@ class PlanTally:
     executions: int = 0
     inplace: bool | None = None  # whether every execution was, if their buffers were seen
 
-    def add_plan(self, seconds: float | None, table_bytes: int | None, source: Source) -> None:
+    def add_plan(
+        self, seconds: float | None, table_bytes: int | None, source: Source, is_exact: bool
+    ) -> None:
         self.plans += 1
         if seconds is not None:
             self.plan_seconds = (self.plan_seconds or 0) + seconds
-        # Like plans may share their tables, so the one that took most is the one that made them.
-        if table_bytes is not None and (self.table_bytes is None or table_bytes > self.table_bytes):
+        if table_bytes is None:
+            return
+        # A reading misses what fits in an open page. An exact count has too much instead, if the
+        # plan was the first and made the tables that all plans share.
+        known = self.table_bytes
+        if known is None or (table_bytes < known if is_exact else table_bytes > known):
             self.table_bytes, self.source = table_bytes, source
 
     def add_executions(self, times: int, source: int | None, target: int | None) -> None:
@@ -89,14 +95,15 @@ class Inventory:
         table_bytes: int | None,
         seconds: float | None,
         source: Source = MEASURED,
+        is_exact: bool = False,
     ) -> PlanTally:
-        """`source` is that of `table_bytes`. The caller counts executions in what is returned."""
+        """`source` and `is_exact` describe `table_bytes`. The caller counts the executions."""
         key = site.where, transform
         if (tally := self._tallies.get(key)) is None:
             if len(self._tallies) >= 2 * MOST_ROWS:
                 self._drop_lightest()
             tally = self._tallies[key] = PlanTally(site, transform, work_bytes)
-        tally.add_plan(seconds, table_bytes, source)
+        tally.add_plan(seconds, table_bytes, source, is_exact)
         return tally
 
     def rows(self) -> tuple[PlanUsage, ...]:

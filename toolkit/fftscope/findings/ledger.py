@@ -45,7 +45,7 @@ class Ledger(Lifetimes):
         self.failed: Counter[FailureKey] = Counter()
         self.inventory = Inventory()
         self.points_transformed = 0
-        self._buffers: dict[int, LiveResource] = {}
+        self.buffers: dict[int, LiveResource] = {}
         self._memory, self._accesses = BufferRules(self, host_access), AccessRules(self)
         self._unplanned: dict[int, LivePlan] = {}
         self._destroyed: OrderedDict[int, None] = OrderedDict()
@@ -89,7 +89,7 @@ class Ledger(Lifetimes):
 
     @property
     def held_count(self) -> int:
-        return len(self.plans) + len(self._buffers)
+        return len(self.plans) + len(self.buffers)
 
     def unchecked(self) -> Iterator[str]:
         if self._memory.met_pool:
@@ -99,9 +99,9 @@ class Ledger(Lifetimes):
 
     def release_buffers(self) -> None:
         """Their context is gone."""
-        for buffer in self._buffers.values():
+        for buffer in self.buffers.values():
             buffer.release()
-        self._buffers.clear()
+        self.buffers.clear()
         self._memory.live.clear()
 
     def _fail(self, event: Event) -> None:
@@ -116,16 +116,16 @@ class Ledger(Lifetimes):
             self._failed_allocation = failure_key(event)
             self.ran_short(self._failed_allocation, event.used_bytes, None)
         elif pointer := event.pointer:
-            if earlier := self._buffers.get(pointer):  # so it was released in a way that is unseen
+            if earlier := self.buffers.get(pointer):  # so it was released in a way that is unseen
                 earlier.release()
             held = self.hold_buffer(event.site, event.nbytes or 0, is_judged=not event.is_for_pool)
-            self._buffers[pointer] = held
+            self.buffers[pointer] = held
             if event.is_device_address:
                 self._memory.allocated(pointer, held)
                 self._accesses.forget(pointer, pointer + held.nbytes)
 
     def _free(self, event: Free, taken: int) -> None:
-        if event.ok and (buffer := self._buffers.pop(event.pointer, None)):
+        if event.ok and (buffer := self.buffers.pop(event.pointer, None)):
             buffer.release()
             self._memory.freed(event.pointer, event.site)
             self._accesses.forget(event.pointer, event.pointer + buffer.nbytes)
@@ -160,7 +160,7 @@ class Ledger(Lifetimes):
         plan.work_area = created.work_area if created else None
         if facts:
             plan.tally = self.inventory.planned(
-                site, facts.transform, work_bytes, event.table_bytes, event.seconds
+                site, facts.transform, work_bytes, event.table_bytes, event.seconds, is_exact=True
             )
             layout_mistakes.check_plan(self, plan, facts, event.ignored_layout)
 

@@ -69,7 +69,7 @@ class Lifetimes:
         self.capacity_bytes = capacity_bytes
         self.position = self.last_use = 0
         self.growth = GrowthRate()
-        self._lines: dict[tuple[bool, str] | None, CallSiteStats] = {}
+        self._lines: dict[tuple[bool, bool, str | None], CallSiteStats] = {}
         self._tallies: dict[tuple[str, str], FindingBuilder] = {}
         self._shortages: dict[tuple[str, str | None], OutOfMemoryCalls] = {}
         self._first_failed_size: dict[str, Transform | None] = {}
@@ -192,7 +192,7 @@ class Lifetimes:
 
     def _stats(self, site: CallSite, makes_plans: bool) -> CallSiteStats:
         is_cache = makes_plans and site.framework is not None
-        key = None if is_cache else (makes_plans, site.where)
+        key = makes_plans, is_cache, site.framework if is_cache else site.where
         if (stats := self._lines.get(key)) is None:
             kind = FrameworkCache if is_cache else CallSiteStats
             stats = self._lines[key] = kind(site, makes_plans, self.position)

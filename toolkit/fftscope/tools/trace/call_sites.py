@@ -87,6 +87,8 @@ class StackNamer:
             is_direct = bool(native) and _is_users_native(native[0])
             sites = [site for site in own if is_direct and site.line is not None]
             sites += [self._sites.at(*line) for line in found]
+        elif native and not own and (name := _framework(native[0])):
+            return TracedSite(CallSite(f"a thread of {name}", framework=name), allocator="pool")
         elif stack.calls_driver and (lined := [site for site in own if site.line is not None]):
             sites = lined  # and not the inside of a library that allocates for it
         elif stack.calls_driver and native and not self._name_of(native[0]):

@@ -36,7 +36,7 @@ _NOT_ALL_KEPT = (
 )
 _DISTURBED = (
     "Other processes took memory on this card meanwhile, or else NVML lists it under none, as with "
-    "managed memory. Readings are of the whole card, so the peak and the plans' bytes may include "
+    "managed memory. Readings are of the whole card, so the peak and a leak's rate may include "
     "theirs."
 )
 _MAY_HAVE_SPILLED = (
@@ -71,7 +71,8 @@ class TraceSummary:
         circumstances: Circumstances,
     ) -> None:
         device, host_access = devices[0] if devices else (NO_DEVICE, 0)
-        process = TracedProcess(store, sites, self._model.on(device), host_access)
+        is_alone = circumstances.moved_bytes <= _NOTABLE_BYTES
+        process = TracedProcess(store, sites, self._model.on(device), host_access, is_alone)
         self.is_whole &= not (store.lost or store.is_torn)
         if not (process.cufft_calls or store.inside):
             return  # it used the GPU, but not for FFTs

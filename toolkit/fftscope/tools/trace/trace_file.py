@@ -44,6 +44,7 @@ class Action(IntEnum):
     BARRIER = 24
     RESET = 25
     EXIT_READING = 26
+    HELD_BY_GLOBAL = 27
 
 
 class Flag:

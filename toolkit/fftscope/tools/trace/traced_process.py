@@ -23,7 +23,7 @@ from fftscope.core.events import (
 from fftscope.core.timeline import TimelineBuilder
 from fftscope.findings.finding import Finding
 from fftscope.findings.ledger import Ledger
-from fftscope.findings.resources import CallSiteStats
+from fftscope.findings.resources import CallSiteStats, LiveResource
 from fftscope.model.model import Model
 from fftscope.tools.trace import entries
 from fftscope.tools.trace.call_sites import TracedSite
@@ -61,8 +61,15 @@ class _TracedPlan:
 
 class TracedProcess:
     def __init__(
-        self, store: TraceFile, sites: Mapping[int, TracedSite], model: Model, host_access: int
+        self,
+        store: TraceFile,
+        sites: Mapping[int, TracedSite],
+        model: Model,
+        host_access: int,
+        is_alone: bool,
     ) -> None:
+        """Unless it `is_alone` on its card, readings are not put down to its plans."""
+        self._is_alone = is_alone
         self.store, self._sites, self._model = store, sites, model
         self.ledger, self.timeline = Ledger(host_access=host_access), TimelineBuilder()
         self.memory = MemoryReadings()
@@ -70,6 +77,7 @@ class TracedProcess:
         self.cache_bytes = self._cached_now = 0  # the most that frameworks' caches held, and now
         self._handles: dict[int, _TracedPlan] = {}
         self._held_on_purpose: set[tuple[bool, str]] = set()  # whether it makes plans, and a line
+        self._held_by_globals: set[LiveResource | None] = set()
         self._sees_driver = self._was_reset = False
         self._has_indirect = self._has_captured = False
         self._changes: dict[int, Callable[[Call, bytes, TracedSite, int], None]] = {
@@ -115,7 +123,9 @@ class TracedProcess:
     def _is_excused(self, stats: CallSiteStats) -> bool:
         if (stats.makes_plans, stats.site.where) in self._held_on_purpose:
             return True
-        if not stats.makes_plans and (self._was_reset or self.store.is_python):
+        if not stats.makes_plans and (
+            self._was_reset or self.store.is_python or stats.live <= self._held_by_globals
+        ):
             return True
         return self.is_cut_short and not stats.abandons
 
@@ -165,6 +175,9 @@ class TracedProcess:
     def _events_of(self, call: Call) -> tuple[Event, ...]:
         """For a call that makes and releases nothing."""
         site, action = self._sites.get(call.stack, _UNKNOWN).site, call.action
+        if action == Action.HELD_BY_GLOBAL:
+            self._held_by_globals.add(self.ledger.buffers.get(call.target))
+            return ()
         if action > _LAST_OF_CUFFT:
             return stream_events(call, site)
         handle, entry = _handle_of(call), self.store.names[call.entry]
@@ -243,7 +256,9 @@ class TracedProcess:
         tables = call.held_bytes - (work_bytes if plan.auto_allocation else 0)
         if tables >= 0 and (self._sees_driver or call.held_bytes):
             event.table_bytes = tables
-        taken = max(taken, call.held_bytes)  # a shared page, or a context that it made, hides it
+        # A reading also has the plan's code, but may hide a shared page, or have another's memory.
+        is_read = self._is_alone or event.table_bytes is None
+        taken = max(taken, call.held_bytes) if is_read else call.held_bytes
         # CuPy keeps a work area with each plan. The others lend one for each execution.
         if (site.framework == "cupy" and not traced.lends_work_area) or traced.is_owned:
             taken += 0 if plan.auto_allocation else work_bytes

@@ -2,7 +2,6 @@
 #include "tracer.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -103,21 +102,12 @@ static void configure(struct call *call, const struct site *site, const word *ar
   journal_call(call);
 }
 
-static void read_at_exit(void) {
-  static unsigned done;
-  if (__atomic_exchange_n(&done, store_generation, __ATOMIC_RELAXED) == store_generation) return;
-  struct change reading = {.call.action = EXIT_READING};
-  reading.free_before = reading.free_after = free_device_bytes(0, &reading.call.device);
-  journal_change(&reading, sizeof reading);
-}
-
 static void copy_lengths(int64_t *copy, word array, int width, int first, int rank) {
   for (int i = first; width && array && rank <= 3 && i < rank; i++)
     *copy++ = width == 4 ? ((int *)array)[i] : ((long long *)array)[i];
 }
 
 static void describe_plan(struct plan *plan, const word *arguments) {
-  static unsigned registered;
   struct call *call = &plan->change.call;
   int rank = arguments[1], width = entry_points[call->entry].width;
   int onembed = call->entry == cufftXtMakePlanMany_entry ? 7 : 6;
@@ -137,9 +127,7 @@ static void describe_plan(struct plan *plan, const word *arguments) {
     plan->work_bytes = 0;
     for (int i = 0; i < MOST_DEVICES; i++) plan->work_bytes += sizes[i];
   }
-  // Handlers run newest first, so this one runs while CUDA is still whole.
-  if (__atomic_exchange_n(&registered, store_generation, __ATOMIC_RELAXED) != store_generation)
-    atexit(read_at_exit);
+  look_at_exit();
 }
 
 static uint64_t nanoseconds(void) {

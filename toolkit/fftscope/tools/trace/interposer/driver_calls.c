@@ -84,6 +84,7 @@ static void record_allocation(const struct hook *hook, void *caller, const word 
   call->status = status;
   call->target = status ? 0 : *(word *)a[0];
   call->bytes = allocated_bytes(hook->entry, a, status);
+  note_address(call->target);
   read_after(&change, caller);
   journal_change(&change, sizeof change);
 }

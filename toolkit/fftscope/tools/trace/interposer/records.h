@@ -34,6 +34,7 @@ enum action {
   RESET,
   // The tracer
   EXIT_READING,
+  HELD_BY_GLOBAL,  // at exit, one of the program's variables pointed to `target`
 };
 
 enum flag {

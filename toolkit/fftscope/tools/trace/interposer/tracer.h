@@ -91,6 +91,10 @@ struct target find_target(int entry, void *caller);
 int is_driver_entry(const char *name);
 void *driver_stub(const char *name, void *found);
 
+// at_exit.c
+void note_address(uint64_t allocated);
+void look_at_exit(void);
+
 // readings.c. None of these makes a context, or does what a stream capture forbids.
 enum memory_kind { UNMAPPED, ON_DEVICE, SHARED_WITH_HOST, NOT_ANSWERED };
 void *driver_function(const char *name);
