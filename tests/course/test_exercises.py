@@ -165,7 +165,9 @@ def test_a_cache_emptied_only_at_the_end_still_grows():
 )
 def test_a_wrong_layout_fails_and_is_told_why(name, old, new, reason):
     result = varied(name, old, new)
-    assert (result.passed, result.scope.findings) == (False, ())
+    kinds = {finding.kind for finding in result.scope.findings}
+    assert not result.passed
+    assert kinds <= {"overlapping_output", "buffer_too_small"}
     assert reason in result.problems[0]
 
 

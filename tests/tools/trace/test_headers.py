@@ -47,7 +47,8 @@ def interposed():
 def test_the_reader_numbers_actions_and_flags_as_the_interposer_does():
     code = re.sub(r"//[^\n]*", "", (INTERPOSER / "records.h").read_text())
     actions, flags = (re.search(rf"enum {name} {{([^}}]*)", code)[1] for name in ("action", "flag"))
-    assert [*enumerate(re.findall(r"\w+", actions))] == [(each.value, each.name) for each in Action]
+    numbered = [(value, name) for name, value in vars(Action).items() if name.isupper()]
+    assert [*enumerate(re.findall(r"\w+", actions))] == numbered
     in_python = {name: str(value) for name, value in vars(Flag).items() if name.isupper()}
     assert dict(re.findall(r"(\w+) = (\d+)", flags)) == in_python
 

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from fftscope.core.callsite import UNKNOWN_SITE, CallSite
 from fftscope.core.layout import Layout
-from fftscope.core.status import CUDA_SUCCESS, succeeded
+from fftscope.core.status import CUDA_SUCCESS, SUCCESSES
 from fftscope.core.stored_transform import StoredTransform
 from fftscope.core.transform import Transform
 
@@ -30,7 +30,7 @@ class Event(Struct, kw_only=True):
 
     @property
     def ok(self) -> bool:
-        return succeeded(self.status)
+        return self.status in SUCCESSES
 
 
 class BufferEvent(Event, kw_only=True):

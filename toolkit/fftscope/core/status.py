@@ -42,6 +42,7 @@ NO_WORKSPACE = "CUFFT_NO_WORKSPACE"
 NOT_SUPPORTED = "CUFFT_NOT_SUPPORTED"
 
 CUDA_SUCCESS = "cudaSuccess"
+SUCCESSES = (SUCCESS, CUDA_SUCCESS)
 CUDA_INVALID_VALUE = "cudaErrorInvalidValue"
 CUDA_OUT_OF_MEMORY = "cudaErrorMemoryAllocation"
 CUDA_NOT_INITIALISED = "cudaErrorInitializationError"
@@ -164,4 +165,4 @@ def cuda_status(code: int) -> str:
 
 
 def succeeded(status: str | None) -> bool:
-    return status in (SUCCESS, CUDA_SUCCESS)
+    return status in SUCCESSES

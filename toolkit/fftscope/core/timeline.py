@@ -52,6 +52,12 @@ class _Sample(Generic[Item]):
             index += self._stride
         self.count += len(items)
 
+    def wants_next(self) -> bool:
+        """If it does not, the item is counted, and need not be made."""
+        is_wanted = not self.count % self._stride
+        self.count += not is_wanted
+        return is_wanted
+
     def take(self, most: int) -> tuple[Item, ...]:
         return tuple(self.kept[:: -(-len(self.kept) // most) or 1])
 
@@ -77,58 +83,61 @@ class TimelineBuilder:
         self._length = self._used_bytes = 0
         self._step = 1
         self._peaks: list[int] = []  # the highest of each stretch, so that no peak is skipped
-        self._lives: dict[bool, _Sample[_Living]] = {True: _Sample(), False: _Sample()}
-        self._alive: dict[tuple[bool, int], _Living] = {}
+        self._drawn_to = 0  # the end of the last stretch
+        self._plan_lives, self._buffer_lives = _Sample[_Living](), _Sample[_Living]()
+        # The live ones of the sample, by handle and by pointer.
+        self._plans: dict[int, _Living] = {}
+        self._buffers: dict[int, _Living] = {}
         self._failures = _Sample[int]()
 
     def add(self, event: Event) -> None:
-        positions = range(self._length + 1, self._length + event.times + 1)
-        self._draw(positions, max(0, event.used_bytes))
+        first, used_bytes = self._length + 1, event.used_bytes
+        self._length, self._used_bytes = self._length + event.times, used_bytes
+        if self._length > self._drawn_to or used_bytes > self._peaks[-1]:
+            self._draw(first, max(0, used_bytes))
         if not event.ok:
-            self._failures.extend(positions)
-            return
-        match event:
-            case Execute() if plan := self._alive.get((True, event.handle)):
-                plan.uses.extend(positions)
-            case MakePlan() if event.transform:
+            self._failures.extend(range(first, self._length + 1))
+        elif type(event) is Execute:
+            if plan := self._plans.get(event.handle):
+                plan.uses.extend(range(first, self._length + 1))
+        elif type(event) is MakePlan and event.transform:
+            self._plans.pop(event.handle, None)
+            if self._plan_lives.wants_next():
                 shape = format_shape(event.transform.shape)
-                self._begin((True, event.handle), f"plan {event.handle}", shape)
-            case Destroy() if ended := self._alive.pop((True, event.handle), None):
-                ended.end = self._length
-            case Allocate() if event.pointer:
-                self._begin((False, event.pointer), "buffer", format_bytes(event.nbytes or 0))
-            case SetWorkArea() if area := self._alive.get((False, event.pointer)):
-                area.noun = "work area"
-            case Free() if ended := self._alive.pop((False, event.pointer), None):
-                ended.end = self._length
+                self._plans[event.handle] = _Living(f"plan {event.handle}", shape, True, first)
+                self._plan_lives.extend([self._plans[event.handle]])
+        elif type(event) is Allocate and event.pointer:
+            self._buffers.pop(event.pointer, None)
+            if self._buffer_lives.wants_next():
+                size = format_bytes(event.nbytes or 0)
+                self._buffers[event.pointer] = _Living("buffer", size, False, first)
+                self._buffer_lives.extend([self._buffers[event.pointer]])
+        elif type(event) is Destroy and (plan := self._plans.pop(event.handle, None)):
+            plan.end = self._length
+        elif type(event) is Free and (buffer := self._buffers.pop(event.pointer, None)):
+            buffer.end = self._length
+        elif type(event) is SetWorkArea and (area := self._buffers.get(event.pointer)):
+            area.noun = "work area"
 
-    def _draw(self, positions: range, used_bytes: int) -> None:
-        self._length, self._used_bytes, peaks = positions[-1], used_bytes, self._peaks
-        if self._length <= len(peaks) * self._step and used_bytes <= peaks[-1]:
-            return  # as for most events of a long run
+    def _draw(self, first: int, used_bytes: int) -> None:
+        peaks = self._peaks
         while self._length > _MOST_POINTS * self._step:
             peaks[:] = [max(peaks[i : i + 2]) for i in range(0, len(peaks), 2)]
             self._step *= 2
-        if (positions[0] - 1) // self._step < len(peaks):
+        if (first - 1) // self._step < len(peaks):
             peaks[-1] = max(peaks[-1], used_bytes)
         peaks += [used_bytes] * ((self._length - 1) // self._step + 1 - len(peaks))
-
-    def _begin(self, key: tuple[bool, int], noun: str, size: str) -> None:
-        living, sample = _Living(noun, size, key[0], self._length), self._lives[key[0]]
-        sample.extend([living])
-        if sample.kept[-1] is living:
-            self._alive[key] = living
-        else:
-            self._alive.pop(key, None)
+        self._drawn_to = len(peaks) * self._step
 
     def timeline(self) -> Timeline:
-        shown = [each for kind in self._lives.values() for each in kind.take(_MOST_LIVES // 2)]
+        kinds = self._plan_lives, self._buffer_lives
+        shown = [each for kind in kinds for each in kind.take(_MOST_LIVES // 2)]
         curve = [(index * self._step + 1, peak) for index, peak in enumerate(self._peaks)]
         return Timeline(
             self._length,
-            ((0, 0), *curve, *([(self._length, self._used_bytes)] if self._length else [])),
+            ((0, 0), *curve, *([(self._length, max(0, self._used_bytes))] if self._length else [])),
             tuple(each.life() for each in sorted(shown, key=lambda each: each.start)),
-            sum(kind.count for kind in self._lives.values()),
+            sum(kind.count for kind in kinds),
             self._failures.take(_MOST_MARKS),
         )
 

@@ -1,5 +1,6 @@
 """Who reads and writes which memory, and in what order: races, and inputs that a C2R destroyed."""
 
+from collections import deque
 from typing import NamedTuple
 
 from fftscope.core.amounts import format_bytes
@@ -23,6 +24,7 @@ from fftscope.findings.ranges import Ranges
 from fftscope.findings.stream_order import StreamOrder
 
 _MOST_RANGES = 4096
+_MOST_DEFERRED = 1024
 _INPUT, _OUTPUT, _WORK_AREA, _COPY = "input", "output", "work area", "copy"
 
 
@@ -39,7 +41,22 @@ class AccessRules:
         self._writes: Ranges[Access] = Ranges(_MOST_RANGES)
         self._reads: Ranges[Access] = Ranges(_MOST_RANGES)
         self._destroyed: Ranges[_Destroyed] = Ranges(_MOST_RANGES)
-        self.finish_all = self._order.finish_all
+        # While one stream works alone there is no race, so its accesses are only listed.
+        self._lone_stream: int | None = None
+        self._deferred: deque[tuple[Ranges[Access], int, int, Access]] | None = deque(
+            maxlen=_MOST_DEFERRED
+        )
+
+    def finish_all(self) -> None:
+        """Everything so far is over."""
+        self._order.finish_all()
+        self._lone_stream = None
+        if self._deferred is None:
+            self._writes.clear()
+            self._reads.clear()
+            self._deferred = deque(maxlen=_MOST_DEFERRED)
+        else:
+            self._deferred.clear()
 
     def add(self, event: StreamEvent) -> None:
         order = self._order
@@ -57,19 +74,34 @@ class AccessRules:
         elif isinstance(event, MarkFinished):
             order.finish_mark(event.mark)
         else:
-            order.finish_all()
+            self.finish_all()
             if not isinstance(event, DeviceFinished):
                 self._destroyed.clear()
 
     def forget(self, start: int, end: int) -> None:
         """The memory has a new owner."""
+        if self._deferred:
+            self._enter_deferred()
         for ranges in (self._writes, self._reads, self._destroyed):
             if ranges.by_start:
                 ranges.drop(start, end)
 
+    def _queue(self, stream: int) -> int:
+        if stream != self._lone_stream and self._deferred is not None:
+            if self._lone_stream is None:
+                self._lone_stream = stream
+            else:
+                self._enter_deferred()
+        return self._order.queue(stream)
+
+    def _enter_deferred(self) -> None:
+        for ranges, start, end, access in self._deferred or ():
+            ranges.put(start, end, access)
+        self._deferred = None
+
     def execute(self, event: Execute, stream: int, plan: LivePlan, is_sound: bool) -> None:
         """Unless `is_sound`, its input and output are not known, or have a finding already."""
-        tick, site = self._order.queue(stream), event.site
+        tick, site = self._queue(stream), event.site
         is_reported = self._check_plan(event, plan, Access(stream, tick, site, _WORK_AREA))
         facts, source, target = plan.facts, event.source, event.target
         if not (is_sound and facts and facts.reaches and source and target):
@@ -118,11 +150,11 @@ class AccessRules:
 
     def _copy(self, event: Copy) -> None:
         stream, source, target, nbytes = event.stream, event.source, event.target, event.nbytes
-        access = Access(stream, self._order.queue(stream), event.site, _COPY)
+        access = Access(stream, self._queue(stream), event.site, _COPY)
         if not event.is_asynchronous:
             # A fill or a copy on the device may return early, but is over long before a transform
             # that follows a program's setting up. So nothing later is held against it.
-            access = access._replace(tick=0)
+            access.tick = 0
         blamed: Event | None = event
         if source and nbytes > 0:
             if self._read(event, source, source + nbytes, access):
@@ -139,11 +171,17 @@ class AccessRules:
             self._order.finish_stream(stream)
 
     def _read(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
+        if self._deferred is not None:
+            self._deferred.append((self._reads, start, end, access))
+            return False
         is_race = blamed is not None and self._meets(blamed, self._writes, start, end, access)
         self._reads.put(start, end, access)
         return is_race
 
     def _write(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
+        if self._deferred is not None:
+            self._deferred.append((self._writes, start, end, access))
+            return False
         is_race = blamed is not None and (
             self._meets(blamed, self._writes, start, end, access)
             or self._meets(blamed, self._reads, start, end, access)

@@ -1,7 +1,5 @@
 """Whether what an execution is given is device memory, alive, and large enough."""
 
-from typing import NamedTuple
-
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import UNKNOWN_SITE, CallSite
@@ -23,11 +21,6 @@ class HostAccess:
     NONE, BY_FAULTS, COHERENT = range(3)
 
 
-class _Freed(NamedTuple):
-    made_at: CallSite
-    freed_at: CallSite
-
-
 def at_line(site: CallSite, words: str = "at") -> str:
     """Nothing for a line that is not known."""
     return "" if site.where == UNKNOWN_SITE.where else f" {words} {site.where}"
@@ -37,7 +30,7 @@ class BufferRules:
     def __init__(self, lines: Lifetimes, host_access: int) -> None:
         self._lines, self._host_access = lines, host_access
         self.live: Ranges[LiveResource] = Ranges()
-        self._freed: Ranges[_Freed] = Ranges(_MOST_FREED)
+        self._freed: Ranges[tuple[CallSite, CallSite]] = Ranges(_MOST_FREED)  # made, and freed
         self._changes = 0
         self.met_pool = self.met_unseen = False  # buffers whose true end is not known
         self.may_have_faulted: FindingBuilder | None = None  # the first that can crash a kernel
@@ -47,11 +40,10 @@ class BufferRules:
         self.live.put(pointer, pointer + max(1, held.nbytes), held)
 
     def freed(self, pointer: int, site: CallSite) -> None:
-        if found := self.live.by_start.get(pointer):
+        if found := self.live.pop(pointer):
             start, end, held = found
             self._changes += 1
-            self.live.drop(start, end)
-            self._freed.put(start, end, _Freed(held.stats.site, site))
+            self._freed.put(start, end, (held.stats.site, site))
 
     def room_at(self, pointer: int) -> int | None:
         found = self.live.at(pointer)
@@ -85,7 +77,7 @@ class BufferRules:
         elif found:
             return
         elif freed := (area.was_in_buffer or area.is_unmapped) and self._freed.at(area.pointer):
-            problem = f"the one that was set has been freed{at_line(freed[2].freed_at)}"
+            problem = f"the one that was set has been freed{at_line(freed[2][1])}"
         elif area.is_unmapped:
             self._host_pointer(event, "work area")
         if problem:

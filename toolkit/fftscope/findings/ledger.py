@@ -128,7 +128,6 @@ class Ledger(Lifetimes):
         if event.ok and (buffer := self.buffers.pop(event.pointer, None)):
             buffer.release()
             self._memory.freed(event.pointer, event.site)
-            self._accesses.forget(event.pointer, event.pointer + buffer.nbytes)
 
     def _open(self, event: HandleEvent) -> int:
         self._destroyed.pop(event.handle, None)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from fftscope.core.callsite import CallSite
 from fftscope.core.layout import BufferShape, Layout
 from fftscope.core.transform import Transform, type_name, unchecked
@@ -43,7 +45,7 @@ class WorkArea(NamedTuple):
     was_in_buffer: bool  # one whose allocation was seen
 
 
-class Access(NamedTuple):
+class Access(Struct):
     stream: int
     tick: int
     site: CallSite

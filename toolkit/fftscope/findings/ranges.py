@@ -47,6 +47,11 @@ class Ranges(Generic[Value]):
             del self.by_start[each]
         del self._starts[first:last]
 
+    def pop(self, start: int) -> tuple[int, int, Value] | None:
+        if found := self.by_start.pop(start, None):
+            del self._starts[bisect_left(self._starts, start)]
+        return found
+
     def clear(self) -> None:
         self._starts.clear()
         self.by_start.clear()

@@ -15,12 +15,15 @@ class MemoryReadings:
 
     def around(self, call: Call) -> int:
         """Returns how much was taken during the call."""
-        if not call.flags & Flag.OVERLAPPED:  # or that reading is older than the last one
+        # If it overlapped another thread's, its first reading is older than the last one.
+        if call.free_before != UNKNOWN and not call.flags & Flag.OVERLAPPED:
             self._read(call.device, call.free_before)
         return self._read(call.device, call.free_after)
 
     def _read(self, device: int, free_bytes: int) -> int:
-        if free_bytes == UNKNOWN:
+        if free_bytes == UNKNOWN or free_bytes == self.free_bytes == self._free_by_device.get(
+            device
+        ):
             return 0
         if self.first_free_bytes is None:
             self.first_free_bytes = free_bytes

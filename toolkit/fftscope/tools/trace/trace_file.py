@@ -5,7 +5,6 @@ import struct
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
@@ -16,7 +15,9 @@ CHUNK_BYTES = 2**20
 UNFINISHED = UNKNOWN = -1
 
 
-class Action(IntEnum):
+class Action:
+    """Plain integers, as flags are, since an enumeration is too slow for a million calls."""
+
     CREATE = 0
     PLAN = 1
     MAKE_PLAN = 2
@@ -48,8 +49,6 @@ class Action(IntEnum):
 
 
 class Flag:
-    """Plain integers, since an IntFlag's `&` costs a microsecond."""
-
     PYTHON_IS_ENDING = 1
     OVERLAPPED = 2
     NOT_QUEUED = 4
@@ -102,14 +101,14 @@ class Call(NamedTuple):
     driver_status: int = 0
 
 
-def is_change(record: bytes) -> bool:
-    return len(record) >= _CHANGE.size
+_NO_CHANGE = tuple(Call._field_defaults.values())
+CHANGE_BYTES = _CHANGE.size
 
 
 def read_call(record: bytes) -> Call:
-    if len(record) >= _CHANGE.size:
+    if len(record) >= CHANGE_BYTES:
         return tuple.__new__(Call, _CHANGE.unpack_from(record))
-    return Call(*_CALL.unpack_from(record))
+    return tuple.__new__(Call, _CALL.unpack_from(record) + _NO_CHANGE)
 
 
 def plan_part(record: bytes) -> bytes:

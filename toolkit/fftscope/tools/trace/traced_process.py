@@ -30,12 +30,12 @@ from fftscope.tools.trace.call_sites import TracedSite
 from fftscope.tools.trace.readings import MemoryReadings
 from fftscope.tools.trace.stream_calls import stream_events
 from fftscope.tools.trace.trace_file import (
+    CHANGE_BYTES,
     UNFINISHED,
     Action,
     Call,
     Flag,
     TraceFile,
-    is_change,
     plan_part,
     read_call,
 )
@@ -46,8 +46,9 @@ _LIBRARY_STEP = 10**9  # added to the handles of each further copy of cuFFT in a
 _MOST_REMEMBERED = 4096
 _UNKNOWN = TracedSite()
 _DEVICE_FINISHED = DeviceFinished()
+_EXECUTIONS = Action.EXECUTE, Action.EXECUTE_DESCRIPTOR
 _CHANGES_PLAN = frozenset({Action.SET_AUTO_ALLOCATION, Action.SET_INDIRECT})
-_LAST_OF_CUFFT = int(Action.DESTROY)
+_LAST_OF_CUFFT = Action.DESTROY
 
 
 @dataclass(slots=True)
@@ -69,11 +70,11 @@ class TracedProcess:
         is_alone: bool,
     ) -> None:
         """Unless it `is_alone` on its card, readings are not put down to its plans."""
-        self._is_alone = is_alone
+        self._is_alone, self._executed_as = is_alone, [*map(entries.executed_as, store.names)]
         self.store, self._sites, self._model = store, sites, model
         self.ledger, self.timeline = Ledger(host_access=host_access), TimelineBuilder()
         self.memory = MemoryReadings()
-        self.counts = [0] * len(Action)  # of calls, by action
+        self.counts = [0] * (Action.HELD_BY_GLOBAL + 1)  # of calls, by action
         self.cache_bytes = self._cached_now = 0  # the most that frameworks' caches held, and now
         self._handles: dict[int, _TracedPlan] = {}
         self._held_on_purpose: set[tuple[bool, str]] = set()  # whether it makes plans, and a line
@@ -132,14 +133,15 @@ class TracedProcess:
     def _read_all(self) -> None:
         # A loop makes the same calls again, so their events are kept until something changes.
         remembered: dict[bytes, tuple[Event, ...]] = {}
-        counts, ledger, memory, names = self.counts, self.ledger, self.memory, len(self.store.names)
+        counts, memory, judge, draw = self.counts, self.memory, self.ledger.add, self.timeline.add
+        names, actions = len(self.store.names), len(counts)
         for record, times in self.store.calls():
-            entry, action = record[0], record[1]
-            if entry >= names or action >= len(counts):
+            action = record[1]
+            if record[0] >= names or action >= actions:
                 self.store.is_torn = True
                 return
             counts[action] += times
-            if is_change(record):
+            if len(record) >= CHANGE_BYTES:
                 remembered.clear()
                 self._change(read_call(record), record)
                 continue
@@ -152,10 +154,11 @@ class TracedProcess:
             for event in events:
                 event.times = times
                 if isinstance(event, StreamEvent):
-                    ledger.add(event)
+                    judge(event)
                 else:
                     event.used_bytes, event.free_bytes = memory.used_bytes, memory.free_bytes
-                    self._add(event)
+                    judge(event)
+                    draw(event)
 
     def _add(self, event: Event) -> None:
         self.ledger.add(event)
@@ -184,8 +187,8 @@ class TracedProcess:
         known = self._handles.get(handle)
         if not call.status and known is None:
             return ()  # cuFFT knows a plan that was not seen being made, such as a forked parent's
-        if action in (Action.EXECUTE, Action.EXECUTE_DESCRIPTOR):
-            return (self._execution(call, site, known),)
+        if action in _EXECUTIONS:
+            return (self._execution(call, handle, site, known),)
         if action == Action.SET_WORK_AREA:
             is_unmapped = bool(
                 call.flags & Flag.TARGET_UNMAPPED and not call.flags & Flag.NOT_QUEUED
@@ -202,26 +205,38 @@ class TracedProcess:
             known.is_indirect = self._has_indirect = True
         return ()
 
-    def _execution(self, call: Call, site: CallSite, known: _TracedPlan | None) -> Execute:
-        flags, handle = call.flags, _handle_of(call)
-        if known and not (call.status or known.is_planned):
+    def _execution(
+        self, call: Call, handle: int, site: CallSite, known: _TracedPlan | None
+    ) -> Execute:
+        if known and not (known.is_planned or call.status):
             self._adopt(call, handle, known)
-        as_type = entries.executed_as(self.store.names[call.entry])
-        event = self._event(Execute, call, site, handle=handle, executed_as=as_type)
-        event.has_context = not flags & Flag.NO_CONTEXT
-        event.is_concurrent = bool(flags & Flag.OVERLAPPED)
-        is_captured = bool(flags & Flag.NOT_QUEUED) and not call.status
-        self._has_captured |= is_captured
-        # Unless the driver's calls are seen, nothing would seem to order one stream after another.
-        event.stream = call.stream if self._sees_driver and not flags & Flag.NOT_QUEUED else None
+        event = Execute(
+            status=status.cufft_status(call.status),
+            used_bytes=0,
+            free_bytes=0,
+            site=site,
+            handle=handle,
+            executed_as=self._executed_as[call.entry],
+            # Unless the driver's calls are seen, nothing would seem to order any two streams.
+            stream=call.stream if self._sees_driver else None,
+        )
         if call.action == Action.EXECUTE and not (known and known.is_indirect):
             event.source, event.target = call.source, call.target
-            event.host_can_write = bool(flags & Flag.SOURCE_SHARED)
-            if flags & Flag.SOURCE_UNMAPPED and not is_captured:
-                event.unmapped += (call.source,)
-            if flags & Flag.TARGET_UNMAPPED and not is_captured:
-                event.unmapped += (call.target,)
+        if call.flags:
+            self._add_flags(event, call.flags)
         return event
+
+    def _add_flags(self, event: Execute, flags: int) -> None:
+        event.has_context = not flags & Flag.NO_CONTEXT
+        event.is_concurrent = bool(flags & Flag.OVERLAPPED)
+        event.host_can_write = bool(flags & Flag.SOURCE_SHARED)
+        if flags & Flag.NOT_QUEUED:
+            event.stream = None
+            if event.ok:  # it was captured, and a graph's memory is mapped only when it runs
+                self._has_captured = True
+                return
+        sides = (event.source, Flag.SOURCE_UNMAPPED), (event.target, Flag.TARGET_UNMAPPED)
+        event.unmapped = tuple(pointer for pointer, flag in sides if pointer and flags & flag)
 
     def _adopt(self, call: Call, handle: int, known: _TracedPlan) -> None:
         """It runs, so an entry point that is not followed planned it."""
