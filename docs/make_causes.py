@@ -35,6 +35,7 @@ _FIX_LABELS = {
     "over_input": "An output that overlaps its input",
     "shared_plan": "One plan on two streams or threads",
     "shared_work_area": "One work area on two streams",
+    "sides_differ": "In place, with a layout that needs two buffers",
     "unordered": "A copy or a transform that does not wait for another",
 }
 

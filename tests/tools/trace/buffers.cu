@@ -45,6 +45,13 @@ MODE(output_over_input) {
   cufftExecC2C(plan, arena, arena.data + n / 2, CUFFT_FORWARD);  // <- output_over_input overlapping_output
 }
 
+MODE(transposed_in_place) {
+  Buffer data(16 * n * C);
+  Plan plan;
+  CHECK(cufftPlanMany(&plan.handle, 1, &n, &n, 16, 1, &n, 1, n, CUFFT_C2C, 16));
+  cufftExecC2C(plan, data, data, CUFFT_FORWARD);  // <- transposed_in_place overlapping_output?
+}
+
 MODE(even_to_odd) {
   Buffer both(2 * n * C);
   Plan plan;

@@ -92,16 +92,21 @@ def check_layout(source: BufferShape, target: BufferShape, inplace: bool) -> Non
             "With istride or ostride, cuFFT before CUDA 13.1 writes past the buffer for real lines "
             "of length 1 in half precision. Leave that axis out, or use single precision."
         )
-    if inplace and source.overlaps:
+    if inplace:
+        check_in_place(source, target)
+
+
+def check_in_place(source: BufferShape, target: BufferShape) -> None:
+    if source.overlaps:
         raise InputError(
             f"The inputs overlap: {_overlap(source, INPUT_ARGUMENTS)}. In place one would "
             f"overwrite the next, so {_OUT_OF_PLACE}."
         )
-    if inplace and source.is_complex and target.is_complex:
+    if source.is_complex and target.is_complex:
         _check_complex_in_place(source, target)
-    elif inplace and source.is_complex:
+    elif source.is_complex:
         _check_real_in_place(target, OUTPUT_ARGUMENTS, source, INPUT_ARGUMENTS)
-    elif inplace:
+    else:
         _check_real_in_place(source, INPUT_ARGUMENTS, target, OUTPUT_ARGUMENTS)
 
 

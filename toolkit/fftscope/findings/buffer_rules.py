@@ -7,7 +7,7 @@ from fftscope.core.events import Execute
 from fftscope.core.transform import unchecked
 from fftscope.findings.finding import FindingBuilder
 from fftscope.findings.lifetimes import Lifetimes
-from fftscope.findings.plan_use import LivePlan, PlanFacts, Reaches
+from fftscope.findings.plan_use import LivePlan, PlanFacts, Reaches, suits_one_buffer
 from fftscope.findings.ranges import Ranges
 from fftscope.findings.resources import LiveResource
 from fftscope.findings.slips import likely_slip
@@ -56,6 +56,9 @@ class BufferRules:
             return True
         if source == target:
             is_sound = self._check_side(event, facts, "buffer", source, reaches.inplace.extent)
+            is_sound = is_sound and (
+                facts.transform.layout is None or self._check_shared(event, facts)
+            )
         else:
             is_sound = self._check_side(event, facts, "input", source, reaches.source.extent)
             is_sound &= self._check_side(event, facts, "output", target, reaches.target.extent)
@@ -157,6 +160,23 @@ class BufferRules:
                 "overlapping_output", event.site, message, event.times, situation="over_input"
             )
         return shared <= 0
+
+    def _check_shared(self, event: Execute, facts: PlanFacts) -> bool:
+        """A warning, since a transform that one kernel reads whole before it writes may survive."""
+        if facts.outputs_overlap or suits_one_buffer(facts.transform):
+            return True
+        message = (
+            "It runs in place, but its layout puts outputs where other values are still to be read."
+        )
+        self._lines.mistake(
+            "overlapping_output",
+            event.site,
+            message,
+            event.times,
+            situation="sides_differ",
+            is_warning=True,
+        )
+        return False
 
     def _mistake(self, kind: str, event: Execute, message: str) -> FindingBuilder:
         tally = self._lines.mistake(kind, event.site, message, event.times)

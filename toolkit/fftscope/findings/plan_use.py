@@ -7,7 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from fftscope.core.callsite import CallSite
+from fftscope.core.errors import InputError
 from fftscope.core.layout import BufferShape, Layout
+from fftscope.core.layout_rules import check_in_place
 from fftscope.core.transform import Transform, type_name, unchecked
 from fftscope.findings.finding import FindingBuilder
 from fftscope.findings.inventory import PlanTally
@@ -78,6 +80,15 @@ def facts_of(transform: Transform) -> PlanFacts:
     overlaps = apart.layout is not None and target.overlaps
     reaches = Reaches(_reach(source), _reach(target), inplace)
     return PlanFacts(apart, name, transform.points, reaches, overlaps)
+
+
+@lru_cache(maxsize=1024)
+def suits_one_buffer(transform: Transform) -> bool:
+    try:
+        check_in_place(*transform.buffer_shapes)
+    except InputError:
+        return False
+    return True
 
 
 def _reach(side: BufferShape) -> Reach:

@@ -105,7 +105,9 @@ static int starts_with(const char *text, const char *prefix) {
 // JAX, nvmath, ctypes and the CUDA runtime ask a library for its functions, which LD_PRELOAD alone
 // does not see.
 EXPORTED void *dlsym(void *handle, const char *name) {
-  if ((starts_with(name, "cu") || starts_with(name, "__cufft")) && handle != RTLD_NEXT) {
+  int is_drivers = starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z';
+  int is_cuffts = starts_with(name, "cufft") || starts_with(name, "__cufft");
+  if ((is_drivers || is_cuffts) && handle != RTLD_NEXT) {
     void *found = lookup_entry(handle, name, __builtin_return_address(0));
     // Only we define it. Untraced, the lookup fails and leaves an error, as this one does.
     if (found == (void *)-1) return system_dlsym()(dlopen("libc.so.6", RTLD_LAZY), name);
