@@ -70,6 +70,7 @@ class Machine:
     def __init__(self, count=2):
         self.cards = [Card() for _ in range(count)]
         self.tells_processes = self.lists_others = True
+        self.cupy_release = (14, 2)  # the shape that the stand-in takes when it is imported
         self.platform, self.capability, self.cufft = Platform(), "9.0", "12.0.0"
 
     def in_use(self):

@@ -2,7 +2,7 @@ import pytest
 
 from fftscope import Transform
 from fftscope.core.layout import Layout
-from fftscope.tools.watch.hooks import cupy_hooks
+from fftscope.tools.watch.hooks import cupy_plans
 
 C2C = 0x29
 
@@ -18,5 +18,5 @@ C2C = 0x29
 )
 def test_a_cupy_plan_keeps_its_layout(embedding, stride, distance, layout):
     side = embedding, stride, distance
-    planned = cupy_hooks._planned("PlanNd", ((8, 16), *side, *side, C2C, 4), {})
+    planned = cupy_plans.transform_of("PlanNd", ((8, 16), *side, *side, C2C, 4), {})
     assert planned == Transform((8, 16), 4, inplace=False, layout=layout)

@@ -1,5 +1,6 @@
 """As much of PyTorch's shape as a watch touches."""
 
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 from tests.tools.watch.machine import Block, Machine, Pool, table_bytes
@@ -95,8 +96,22 @@ _packets = {
 }
 ops = SimpleNamespace(aten=SimpleNamespace(**_packets))
 library = SimpleNamespace(Library=_Library)
-fft = SimpleNamespace(fft=lambda tensor: ops.aten._fft_c2c.default(tensor, [0], 0, True))
+float32, complex64 = "float32", "complex64"
+
+
+def empty(*shape, dtype, device):
+    return Tensor(shape[-1], device=None if device == "cpu" else device)
+
+
+def stft(tensor, **_):
+    return ops.aten._fft_c2c.default(tensor, [0], 0, True)
+
+
+istft = stft
+fft = SimpleNamespace(fft=stft, ifft=stft)
 _C = SimpleNamespace(
+    DisableTorchFunction=nullcontext,
+    _DisableTorchDispatch=nullcontext,
     DispatchKey=SimpleNamespace(BackendSelect=1),
     _dispatch_keyset_full_after=lambda key: 0,
     _cuda_emptyCache=lambda: [pool.empty() for pool in _pools],

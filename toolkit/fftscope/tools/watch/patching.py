@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import lru_cache, wraps
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -11,17 +11,25 @@ from typing import Any
 
 from fftscope.core.callsite import is_installed
 
+_is_installed = lru_cache(maxsize=16384)(is_installed)  # every watch asks it of every module
 
-@contextmanager
-def wrapped(owner: object, name: str, around: Callable[..., Any]) -> Iterator[None]:
-    """Send calls of `owner.name` to `around`, with the original as the first argument."""
-    original, is_own = getattr(owner, name), name in vars(owner)
+
+def wrapper_of(original: Callable[..., Any], around: Callable[..., Any]) -> Callable[..., Any]:
+    """It sends its calls to `around`, with `original` as the first argument."""
 
     @wraps(original)
     def wrapper(*arguments: Any, **options: Any) -> Any:
         __tracebackhide__ = True
         return around(original, *arguments, **options)
 
+    return wrapper
+
+
+@contextmanager
+def wrapped(owner: object, name: str, around: Callable[..., Any]) -> Iterator[None]:
+    """Send calls of `owner.name` to `around`, with the original as the first argument."""
+    original, is_own = getattr(owner, name), name in vars(owner)
+    wrapper = wrapper_of(original, around)
     try:
         setattr(owner, name, wrapper)
         yield
@@ -31,8 +39,8 @@ def wrapped(owner: object, name: str, around: Callable[..., Any]) -> Iterator[No
 
 
 @contextmanager
-def replaced(home: ModuleType, replacements: dict[type, type]) -> Iterator[None]:
-    """Swap classes in their module, and wherever the user's modules have imported them."""
+def replaced(home: ModuleType, replacements: dict[Any, Any]) -> Iterator[None]:
+    """Swap classes or functions in their module, and in the user's modules that import them."""
     try:
         _rebind(home, {id(old): new for old, new in replacements.items()})
         yield
@@ -40,12 +48,12 @@ def replaced(home: ModuleType, replacements: dict[type, type]) -> Iterator[None]
         _rebind(home, {id(new): old for old, new in replacements.items()})
 
 
-def _rebind(home: ModuleType, by_identity: dict[int, type]) -> None:
+def _rebind(home: ModuleType, by_identity: dict[int, Any]) -> None:
     for module in list(sys.modules.values()):
         if not issubclass(type(module), ModuleType):
             continue
         names = object.__getattribute__(module, "__dict__")  # which wakes no lazy module
-        if module is home or not is_installed(str(names.get("__file__"))):
+        if module is home or not _is_installed(str(names.get("__file__"))):
             for name, value in list(names.items()):
                 if id(value) in by_identity:
                     names[name] = by_identity[id(value)]

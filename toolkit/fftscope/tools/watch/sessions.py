@@ -26,6 +26,9 @@ class Sessions:
         self._hooks: dict[str, tuple[Hook, FrameworkHooks | None]] = {
             "cupy": (self._cupy.on_functions, self._cupy),
             "cupy.cuda.cufft": (self._cupy.on_plans, None),
+            "cupy.fft._fft_nvmath": (self._cupy.on_nvmath, None),
+            "cupyx.scipy.fft": (self._cupy.on_public, None),
+            "cupyx.scipy.fftpack": (self._cupy.on_public, None),
             "torch": (torch.on_operators, torch),
         }
         self._open: dict[WatchSession, ExitStack] = {}  # each with the hooks of its own thread

@@ -1,93 +1,51 @@
-"""CuPy: every FFT function ends in one of two private ones, and every plan is of three classes."""
+"""CuPy: an FFT runs on one of its own plans, or from 14.3 on one that nvmath makes for it.
 
+Each layer vouches for the next. A public function must end in a call that was seen, and that call
+must use a plan that is known. Otherwise the watch admits that it is incomplete.
+"""
+
+import re
 import sys
 import threading
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-from fftscope.core.transform import TYPE_CODES, TYPES, Transform, unchecked, with_layout
+from fftscope.core.transform import Transform
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource
+from fftscope.tools.watch.failures import message_of, status_of
+from fftscope.tools.watch.hooks.cupy_cache import UNSEEN_PLAN, EarlierPlans, follow, followed
+from fftscope.tools.watch.hooks.cupy_classes import PLAN_CLASSES, Deprecations, followable
+from fftscope.tools.watch.hooks.cupy_plans import NAME, nvmath_transform, resource_of, transform_of
 from fftscope.tools.watch.observer import Observer
-from fftscope.tools.watch.patching import replaced, wrapped
+from fftscope.tools.watch.patching import replaced, wrapped, wrapper_of
 
-_CLASSES = ("Plan1d", "PlanNd", "XtPlanNd")
-_TYPES = {code: TYPES[name] for code, name in TYPE_CODES.items()}
-_PARAMETERS = {
-    "Plan1d": "nx fft_type batch",
-    "PlanNd": "shape inembed istride idist onembed ostride odist fft_type batch",
-    "XtPlanNd": "shape inembed istride idist idtype onembed ostride odist odtype batch",
-}
-_BYPASSED = (
-    "CuPy cached plans whose making the watch did not see, so its calls and lines are incomplete. "
-    "That happens with callbacks, and with CuPy 14.3."
+_PUBLIC_FUNCTION = re.compile("i?[rh]?fft[2n]?|get_fft_plan")
+_UNSEEN_CALL = (
+    "CuPy computed FFTs that the watch did not see, so its calls, lines and figures are "
+    "incomplete. This release of CuPy takes a route that is not hooked: use fftscope trace."
 )
 
 
-class _StandsIn(type):
-    """CuPy checks a plan's class, and must still accept those made before the watch."""
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        original = vars(cls).get("_original")
-        return isinstance(instance, original) if original else super().__instancecheck__(instance)
-
-
-@cache
-def _followable(original: type) -> type:
-    """CuPy's classes are compiled: they take neither a patch nor a weak reference."""
-    members = {"_original": original, "_item": None, "__module__": original.__module__}
-    return _StandsIn(original.__name__, (original,), members)
-
-
-def _planned(
-    class_name: str, arguments: tuple[Any, ...], options: dict[str, Any]
-) -> Transform | None:
-    given = dict(zip(_PARAMETERS[class_name].split(), arguments, strict=False)) | options
-    try:
-        shape = tuple(map(int, given["shape"])) if "shape" in given else (int(given["nx"]),)
-        kind, precision = (
-            _TYPES[given["fft_type"]]
-            if "fft_type" in given
-            else _xt_type(given["idtype"], given["odtype"])
-        )
-        layout: dict[str, Any] = {}
-        for embedding, *steps in (("inembed", "istride", "idist"), ("onembed", "ostride", "odist")):
-            if given.get(embedding):
-                layout[embedding] = tuple(map(int, given[embedding]))
-                layout |= {name: int(given[name]) for name in steps}
-        plain = unchecked(
-            shape=shape, batch=int(given["batch"]), kind=kind, precision=precision, inplace=False
-        )
-        return with_layout(plain, **layout)
-    except (IndexError, KeyError, TypeError, ValueError):  # CuPy has its own words for these
-        return None
-
-
-def _xt_type(source: Any, target: Any) -> tuple[str, str]:
-    dtype = sys.modules["numpy"].dtype
-    first, second = (each if str(each) == "E" else dtype(each).char for each in (source, target))
-    kind = "r2c" if first.islower() else "c2r" if second.islower() else "c2c"
-    return kind, {"e": "half", "f": "single", "d": "double"}[first.lower()]
-
-
 class _ThreadState(threading.local):
-    is_open = False
+    calls = 0
+    is_open = False  # in a call on one of CuPy's own plans
     plan: WatchedResource | None = None
     has_failed = False
+    refusal: tuple[str, Transform] | None = None  # of the plan that nvmath could not make
 
 
 class CupyHooks:
-    name = "CuPy"
+    name = NAME
 
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
         self._call = _ThreadState()
-        # By thread and device.
-        self._earlier: dict[tuple[int, int], dict[object, WatchedResource]] = {}
-        self._has_plans = False
-        self._used_before: set[int] = set()  # the devices whose caches may have had plans already
+        self._earlier = EarlierPlans(observer)
+        self._deprecations = Deprecations()
+        # New each time that the hooks go in. A wrapper that someone has kept can outlast them.
+        self._attachment: object | None = None
 
     @property
     def _cupy(self) -> Any:
@@ -96,23 +54,55 @@ class CupyHooks:
     @contextmanager
     def on_functions(self, cupy: Any) -> Iterator[None]:
         inner = sys.modules["cupy.fft._fft"]
-        with (
-            wrapped(inner, "_exec_fft", self._transform),
-            wrapped(inner, "_exec_fftn", self._transform),
-        ):
+        with ExitStack() as undo:
+            self._earlier.start()
+            undo.callback(self._detach)
+            undo.enter_context(wrapped(inner, "_exec_fft", self._transform))
+            undo.enter_context(wrapped(inner, "_exec_fftn", self._transform))
+            if hasattr(inner, "_maybe_nvmath"):
+                undo.enter_context(wrapped(inner, "_maybe_nvmath", self._witness))
+            undo.enter_context(self.on_public(cupy.fft))
+            self._attachment = object()
+            yield
+
+    def _detach(self) -> None:
+        self._attachment = None
+        self._earlier.forget()
+
+    @contextmanager
+    def on_public(self, module: Any) -> Iterator[None]:
+        wrappers = {}
+        for name, function in vars(module).items():
+            if callable(function) and _PUBLIC_FUNCTION.fullmatch(name):
+                around = self._witness_plan if name == "get_fft_plan" else self._witness
+                wrappers[function] = wrapper_of(function, around)
+                wrappers[function].__module__ = module.__name__  # so that pickle finds both
+        with replaced(module, wrappers):
             yield
 
     @contextmanager
     def on_plans(self, cufft: Any) -> Iterator[None]:
-        originals = [getattr(cufft, name) for name in _CLASSES if hasattr(cufft, name)]
+        originals = [getattr(cufft, name) for name in PLAN_CLASSES if hasattr(cufft, name)]
         with ExitStack() as undo:
-            undo.callback(self._forget_earlier)
-            self._has_plans, self._used_before = True, set(self._observer.cards.in_use())
+            undo.enter_context(self._deprecations.routed(cufft))
             for original in originals:
+                subclass = followable(original)
                 make = partial(self._make, original.__name__)
-                undo.enter_context(wrapped(_followable(original), "__init__", make))
-                undo.enter_context(wrapped(_followable(original), "fft", self._execute))
-            undo.enter_context(replaced(cufft, {each: _followable(each) for each in originals}))
+                undo.enter_context(wrapped(subclass, "__init__", make))
+                undo.enter_context(wrapped(subclass, "fft", self._execute))
+                if hasattr(original, "_create"):
+                    create = partial(self._create, subclass)
+                    undo.enter_context(wrapped(subclass, "_create", create))
+            undo.enter_context(replaced(cufft, {each: followable(each) for each in originals}))
+            yield
+
+    @contextmanager
+    def on_nvmath(self, module: Any) -> Iterator[None]:
+        """Only CuPy's subclass is touched: the user's own nvmath objects are in no cache."""
+        with (
+            wrapped(module.CachedFFT, "plan", self._make_by_nvmath),
+            wrapped(module.CachedFFT, "execute", self._execute_by_nvmath),
+        ):
             yield
 
     @contextmanager
@@ -133,77 +123,180 @@ class CupyHooks:
         with suppress(KeyError), hook():  # KeyError: the watch was ended on another thread
             yield
 
-    def _transform(self, original: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    def _witness(self, original: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         __tracebackhide__ = True
-        call, observer = self._call, self._observer
+        call, attachment = self._call, self._attachment
+        calls, call.has_failed, call.refusal = call.calls, False, None
+        try:
+            result = original(*arguments, **options)
+        except Exception as error:
+            self._report(error)
+            raise
+        if call.calls == calls and attachment and attachment is self._attachment:
+            # With no axes, the input comes back.
+            is_input = any(result is each for each in (*arguments, *options.values()))
+            if _size(result) and (not is_input or options.get("overwrite_x")):
+                self._observer.admit(_UNSEEN_CALL)
+        return result
+
+    def _witness_plan(
+        self, original: Callable[..., Any], /, *arguments: Any, **options: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        attachment, device = self._attachment, self._enter()
+        plan = original(*arguments, **options)
+        if device is not None and attachment is self._attachment and not followed(plan):
+            array = next(iter((*arguments, *options.values())), None)
+            if _size(array):
+                self._earlier_plan(device)  # it may be lent from the cache
+        return plan
+
+    def _enter(self) -> int | None:
+        """The current device. What this thread cached earlier is read before it caches more."""
+        device = self._device() if self._attachment else None
+        if device is not None and not self._earlier.is_read(device):
+            self._observer.look(device)
+        return device
+
+    def _transform(self, original: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
+        call, attachment, device = self._call, self._attachment, self._enter()
         call.plan, call.has_failed = None, False
         try:
             call.is_open = True
             result = original(*arguments, **options)
         except Exception as error:
-            if not call.has_failed and (device := self._device()) is not None:
-                observer.failed(device, self.name, error, None)
+            self._report(error)
             raise
         finally:
             call.is_open = False
-        if (device := self._device()) is not None:
-            observer.called(device, self.name, call.plan)
+        call.calls, call.refusal = call.calls + 1, None
+        if device is not None and attachment is self._attachment:
+            plan = call.plan
+            if not plan and _size(result) and not self._is_plan_given(options):
+                sizes = _size(arguments[0]), _size(result)
+                plan = self._earlier_plan(device, sizes)
+            self._observer.called(device, NAME, plan)
         return result
 
+    def _is_plan_given(self, options: dict[str, Any]) -> bool:
+        """Then it is the user's, and may be older than the watch."""
+        current = getattr(sys.modules.get("cupy.cuda.cufft"), "get_current_plan", None)
+        return options.get("plan") is not None or (current is not None and current() is not None)
+
+    def _earlier_plan(self, device: int, sizes: tuple[int, ...] = ()) -> WatchedResource | None:
+        """For a call whose plan no hook made. One of its arrays' `sizes` is that plan's."""
+        item = None
+        with suppress(Exception):
+            item = self._earlier.last_used(device)
+        if item and item.transform and (not sizes or item.transform.points in sizes):
+            return item
+        self._observer.admit(UNSEEN_PLAN)
+        self._observer.look(device, thorough=True)  # so that what it holds is at least modelled
+        return None
+
+    def _report(self, error: Exception, transform: Transform | None = None) -> None:
+        """Once, however many hooks the error passes through."""
+        call = self._call
+        if call.has_failed or (device := self._device()) is None:
+            return
+        if call.refusal and not status_of(error):  # CuPy could not even try its own plan
+            error, transform = RuntimeError(call.refusal[0]), call.refusal[1]
+        call.has_failed, call.refusal = True, None
+        self._observer.failed(device, NAME, error, transform)
+
     def _execute(
-        self, original: Callable[..., Any], plan: Any, *arguments: Any, **options: Any
+        self, original: Callable[..., Any], plan: Any, /, *arguments: Any, **options: Any
     ) -> Any:
         __tracebackhide__ = True
         result = original(plan, *arguments, **options)
+        item = followed(plan)
         if self._call.is_open:
-            self._call.plan = plan._item
-        elif plan._item:
-            self._observer.called(plan._item.device, self.name, plan._item)
+            self._call.plan = item
+        elif item:
+            self._call.calls += 1
+            self._observer.called(item.device, NAME, item)
         return result
 
+    def _create(
+        self, subclass: type, original: Callable[..., Any], /, *given: Any, **named: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        try:
+            with self._deprecations.muted():
+                return subclass(*given, **named)
+        except Exception as error:
+            if status_of(error):
+                raise
+        # Either the arguments are wrong, or this release's constructor no longer serves.
+        self._call.has_failed = False
+        return original(*given, **named)
+
     def _make(
-        self, class_name: str, original: Callable[..., Any], plan: Any, *given: Any, **named: Any
+        self, class_name: str, original: Callable[..., Any], plan: Any, /, *given: Any, **named: Any
     ) -> None:
         __tracebackhide__ = True
-        observer, transform, device = (
-            self._observer,
-            _planned(class_name, given, named),
-            self._device(),
-        )
+        make = partial(original, plan, *given, **named)
+        transform, device = transform_of(class_name, given, named), self._enter()
         if device is None or transform is None or not transform.points:
-            original(plan, *given, **named)
+            make()
             return
-        if not observer.cards.has_context(device):
+        if not self._observer.cards.has_context(device):
             with suppress(Exception):  # planning would make it, and it would pass for tables
                 self._cupy.cuda.runtime.free(0)
+        self._call.has_failed = False
+        try:
+            self._measure(make, plan, device, transform, is_cached=self._call.is_open)
+        except Exception as error:
+            self._report(error, transform)
+            raise
+
+    def _make_by_nvmath(
+        self, original: Callable[..., Any], plan: Any, /, *arguments: Any, **options: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        make = partial(original, plan, *arguments, **options)
+        transform, device = nvmath_transform(plan), self._enter()
+        if device is None or transform is None:
+            return make()
+        try:
+            return self._measure(make, plan, device, transform, is_cached=True)
+        except Exception as error:
+            # CuPy will try one of its own plans, and the call fails only if that does too.
+            self._call.refusal = message_of(error), transform
+            raise
+
+    def _execute_by_nvmath(
+        self, original: Callable[..., Any], plan: Any, /, *arguments: Any, **options: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        attachment, device = self._attachment, self._enter()
+        result = original(plan, *arguments, **options)
+        self._call.calls += 1
+        if device is not None and attachment is self._attachment:
+            self._observer.called(device, NAME, followed(plan) or self._earlier_plan(device))
+        return result
+
+    def _measure(
+        self, make: Callable[[], Any], plan: Any, device: int, transform: Transform, is_cached: bool
+    ) -> Any:
+        __tracebackhide__ = True
+        observer = self._observer
         with observer.lock:
             before = observer.before(device)
+            result = make()
             try:
-                original(plan, *given, **named)
+                item = resource_of(plan, device, transform, is_cached)
+                follow(plan, item, observer)
             except Exception as error:
-                self._call.has_failed = True
-                observer.failed(device, self.name, error, transform)
-                raise
-            item = plan._item = self._item(plan, device, transform, self._call.is_open)
-            weakref.finalize(plan, observer.gone, item).atexit = False
+                observer.complain("read one of CuPy's plans", error)
+                return result
             taken = observer.taken_since(device, before)
-            if taken is not None and not item.is_pooled:
+            if taken is not None and item.nbytes and not item.is_pooled:
                 item.is_pooled = taken < item.nbytes  # then another library's pool gave it
                 taken -= 0 if item.is_pooled else item.nbytes
             observer.planned([item], before, taken)
-
-    def _item(
-        self, plan: Any, device: int, transform: Transform | None, is_cached: bool
-    ) -> WatchedResource:
-        item = WatchedResource(device, self.name, "cache" if is_cached else "own", transform)
-        areas = plan.work_area if isinstance(plan.work_area, list) else [plan.work_area]
-        for area in areas:
-            if area is not None and area.device_id == device:
-                item.nbytes = area.mem.size
-                item.is_pooled = type(area.mem).__name__ in ("PooledMemory", "MemoryAsync")
-        if threading.current_thread() is not threading.main_thread():
-            item.thread = threading.current_thread().name
-        return item
+            return result
 
     def _device(self) -> int | None:
         with suppress(Exception):
@@ -229,45 +322,14 @@ class CupyHooks:
         with self._on(device) as is_current:
             if not is_current:
                 return None
-            self._follow_earlier(device, thorough)
+            self._earlier.read(device, thorough)
             pools = self._pools()
             used = sum(pool.used_bytes() for pool in pools)
             return PoolReading(used, max(used, sum(pool.total_bytes() for pool in pools)))
 
-    def _follow_earlier(self, device: int, thorough: bool) -> None:
-        """Plans that this thread cached before the watch show only by being in its cache.
-
-        One that turns up there later went round the hooks.
-        """
-        known = self._earlier.get((threading.get_ident(), device))
-        if not self._has_plans or (known == {} and not thorough):
-            return
-        may_be_earlier = known is None and device in self._used_before
-        known, present = known or {}, {}
-        for key, node in self._cupy.fft.config.get_plan_cache():
-            if getattr(node.plan, "_item", None):
-                continue
-            if not (item := known.pop(key, None)):
-                if not may_be_earlier:
-                    self._observer.admit(_BYPASSED)
-                transform = _planned("PlanNd" if isinstance(key[0], tuple) else "Plan1d", key, {})
-                self._observer.adopt(
-                    item := self._item(node.plan, device, transform, is_cached=True)
-                )
-            present[key] = item
-        for item in known.values():
-            self._observer.gone(item)
-        self._earlier[threading.get_ident(), device] = present
-
-    def _forget_earlier(self) -> None:
-        self._has_plans = False
-        while self._earlier:
-            for item in self._earlier.popitem()[1].values():
-                self._observer.gone(item)
-
     def release_idle(self, device: int) -> None:
         with self._on(device) as is_current:
-            if is_current and self._has_plans:
+            if is_current:
                 self._cupy.fft.config.get_plan_cache().clear()
             for pool in self._pools() if is_current else ():
                 pool.free_all_blocks()
@@ -275,3 +337,7 @@ class CupyHooks:
 
 def _is_pool(owner: object) -> bool:
     return hasattr(owner, "used_bytes") and hasattr(owner, "total_bytes")
+
+
+def _size(array: object) -> int:
+    return getattr(array, "size", 0)

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -12,11 +13,16 @@ from fftscope.core.transform import Transform, unchecked, with_layout
 from fftscope.model.frameworks.torch_rules import halves_apart
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource, own_bytes
 from fftscope.tools.watch.hooks.torch_cache import NAME, CacheCopy
+from fftscope.tools.watch.hooks.torch_proof import Proof
 from fftscope.tools.watch.observer import Observer
 from fftscope.tools.watch.patching import when_imported, wrapped
 
 _KINDS = ("c2c", "r2c", "c2r")
 _PRECISIONS = {2: "half", 4: "single", 8: "double"}
+_UNSEEN_PLAN = (
+    "PyTorch's plan cache does not agree with the calls that the watch saw, so its lines and "
+    "figures are incomplete. This release of PyTorch may plan by a new route: use fftscope trace."
+)
 
 
 def _describe(
@@ -58,6 +64,10 @@ class TorchHooks:
         self._copies: dict[int, CacheCopy] = {}
         self._left: dict[int, int] = {}
         self._is_planning = False
+        self._proof = Proof()
+        self._is_hooked = False
+        self._unread: set[int] = set()  # the devices whose caches may have had plans already
+        self._running: set[int] = set()  # the threads in a call that is thought to need no plan
 
     @property
     def _torch(self) -> Any:
@@ -69,6 +79,7 @@ class TorchHooks:
         # kernel for these operators. No other operator is slowed.
         below = torch._C._dispatch_keyset_full_after(torch._C.DispatchKey.BackendSelect)
         self._forget_changed()
+        self._unread = set(self._observer.cards.in_use()) if torch.cuda.is_initialized() else set()
         with ExitStack() as undo:
             undo.callback(self._remember)
             library = torch.library.Library("aten", "IMPL")
@@ -80,10 +91,15 @@ class TorchHooks:
                     kernel = self._kernel(kind, operator.redispatch, below)
                     holders.append(type("Kernel", (), {"__call__": staticmethod(kernel)}))
                     library.impl(operator, holders[-1](), "BackendSelect", with_keyset=True)
+            self._proof.run_once(torch)
             undo.enter_context(when_imported("torch._dynamo", partial(_keep_uncompiled, holders)))
             if hasattr(torch._C, "_cuda_emptyCache"):
                 undo.enter_context(wrapped(torch._C, "_cuda_emptyCache", self._empty_pool))
-            yield
+            try:
+                self._is_hooked = True
+                yield
+            finally:
+                self._is_hooked = False
 
     def _unpooled_bytes(self, device: int) -> int:
         card = self._observer.cards.read(device)
@@ -108,6 +124,7 @@ class TorchHooks:
     def _kernel(self, kind: str, redispatch: Any, below: Any) -> Callable[..., Any]:
         def kernel(keys: Any, tensor: Any, *arguments: Any, **options: Any) -> Any:
             __tracebackhide__ = True
+            self._proof.intercept()
             run = partial(redispatch, keys & below, tensor, *arguments, **options)
             if not (self._observer.sessions and tensor.is_cuda and arguments[0] and tensor.numel()):
                 return run()
@@ -123,7 +140,9 @@ class TorchHooks:
         try:
             transform, key = _describe(kind, tensor, axes, last)
         except (KeyError, IndexError):  # PyTorch has its own words for bad arguments
-            return run()
+            result = run()
+            observer.admit(_UNSEEN_PLAN)
+            return result
         with observer.lock:
             plans = self._copy(device).find(key)
             if plans is None:
@@ -132,11 +151,16 @@ class TorchHooks:
                 result, plans = self._plan(run, device, key, transform, _plans_needed(kind, axes))
                 observer.called(device, NAME, plans[0] if plans else None)
                 return result
+            self._running.add(thread := threading.get_ident())
         try:
             result = run()
         except Exception as error:
             observer.failed(device, NAME, error, None)
             raise
+        finally:
+            with observer.lock:
+                self._copy(device)  # PyTorch may tell plans apart by more than `_describe` does
+                self._running.discard(thread)
         observer.called(device, NAME, plans[0] if plans else None)
         return result
 
@@ -162,7 +186,10 @@ class TorchHooks:
                     enter()
                 observer.failed(device, NAME, error, None if is_planned else transform)
                 raise
-            return result, enter()
+            plans = enter()
+            if not copy.size and torch._cufft_get_plan_cache_max_size(device):
+                observer.admit(_UNSEEN_PLAN)  # its plan is kept somewhere else, if at all
+            return result, plans
         finally:
             self._is_planning = False
 
@@ -171,7 +198,11 @@ class TorchHooks:
             self._copies[device] = CacheCopy(self._observer, device)
         copy = self._copies[device]
         if (size := self._torch._cufft_get_plan_cache_size(device)) != copy.size:
+            is_explained = device in self._unread or self._running
+            if size > copy.size and self._is_hooked and not is_explained:
+                self._observer.admit(_UNSEEN_PLAN)
             copy.resize(size)
+        self._unread.discard(device)
         return copy
 
     def _empty_pool(self, original: Callable[[], None]) -> None:
@@ -183,6 +214,11 @@ class TorchHooks:
     def read(self, device: int, thorough: bool) -> PoolReading | None:
         if not self._torch.cuda.is_initialized():
             return None
+        if missed := self._proof.missed:
+            self._observer.admit(
+                f"In this release of PyTorch, {missed[0]} takes a route that is not hooked, so the "
+                "watch may have missed calls. Use fftscope trace."
+            )
         if not self._is_planning:
             self._copy(device)
         return self._pool(device)
