@@ -7,6 +7,7 @@ python -m benchmarks.framework_accuracy squeeze --seed 1
 
 import argparse
 import csv
+import itertools
 import math
 import multiprocessing
 import random
@@ -27,6 +28,8 @@ from fftscope.jobs.choice import DeviceChoice
 from fftscope.model.frameworks.array_fft import FUNCTIONS, ArrayFft
 from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS, predict_call
 from fftscope.model.model import shipped_model
+from fftscope.model.target import Target
+from fftscope.tools.fit.framework_release import choose_release
 
 MODEL = shipped_model()
 TOLERANCE = 0.10
@@ -43,6 +46,7 @@ class CupyRunner:
 
         self.cupy = cupy
         self.pool = cupy.get_default_memory_pool()
+        self.rules = choose_release("cupy").rules
 
     def run(self, call):
         """Make the call, and return the sizes that it asked of the pool."""
@@ -71,7 +75,7 @@ class TorchRunner:
         import torch
 
         warnings.filterwarnings("ignore", "ComplexHalf support is experimental")
-        self.torch = torch
+        self.torch, self.rules = torch, "torch"
 
     def run(self, call):
         torch = self.torch
@@ -170,10 +174,9 @@ def planner_price(device):
     return planner_prices(device, MODEL, LARGEST_PEAK)
 
 
-def measure_share(seed, share, deadline):
-    via = PREDICTED_FRAMEWORKS[share % len(PREDICTED_FRAMEWORKS)]
-    runner, device = RUNNERS[via](), DeviceChoice("cufft", MODEL).open()
-    rng, rows = random.Random(f"{seed}/{share}"), []
+def measure_share(framework, seed, share, deadline):
+    runner, device = RUNNERS[framework](), DeviceChoice("cufft", MODEL).open()
+    via, rng, rows = runner.rules, random.Random(f"{seed}/{share}"), []
     while time.time() < deadline:
         call = draw_call(rng, via)
         try:
@@ -205,10 +208,10 @@ def read_calls(path):
 
 
 def measure(options):
-    deadline = time.time() + options.seconds
+    deadline, frameworks = time.time() + options.seconds, itertools.cycle(options.via)
     with ProcessPoolExecutor(options.processes, multiprocessing.get_context("spawn")) as executor:
         jobs = [
-            executor.submit(measure_share, options.seed, share, deadline)
+            executor.submit(measure_share, next(frameworks), options.seed, share, deadline)
             for share in range(options.processes)
         ]
         with options.calls.open("w", newline="") as file:
@@ -220,12 +223,15 @@ def measure(options):
 
 
 def score(options):
-    print("via    price    calls  within 10%  within 2%  median error  worst under  worst over")
-    for via in PREDICTED_FRAMEWORKS:
+    model, calls = shipped_model(Target.parse(None, options.cufft, None)), read_calls(options.calls)
+    print(
+        "via         price    calls  within 10%  within 2%  median error  worst under  worst over"
+    )
+    for via in sorted({row["via"] for _, row in calls}):
         errors = {"planner": [], "model": []}
-        for call, row in read_calls(options.calls):
+        for call, row in calls:
             if row["via"] == via:
-                modelled = predict_call(via, call, MODEL.footprint).footprint.peak_bytes
+                modelled = predict_call(via, call, model.footprint).footprint.peak_bytes
                 errors["planner"].append(
                     int(row["planner_peak_bytes"]) / int(row["peak_bytes"]) - 1
                 )
@@ -236,7 +242,7 @@ def score(options):
                     statistics.mean(size <= limit for size in sizes) for limit in (TOLERANCE, 0.02)
                 )
                 print(
-                    f"{via:6} {price:8} {len(sizes):5} {near:11.1%} {close:10.1%} "
+                    f"{via:11} {price:8} {len(sizes):5} {near:11.1%} {close:10.1%} "
                     f"{statistics.median(sizes):13.2%} {min(signed):12.1%} {max(signed):11.1%}"
                 )
 
@@ -246,9 +252,9 @@ def squeeze(options):
     device = DeviceChoice("cufft", MODEL).open()
     if reason := device.why_shared():
         raise SystemExit(f"This needs a card of its own: {reason}.")
-    for via in PREDICTED_FRAMEWORKS:
-        runner, rng = RUNNERS[via](), random.Random(f"{options.seed}/{via}")
-        deadline = time.time() + options.seconds / len(PREDICTED_FRAMEWORKS)
+    for framework in options.via:
+        runner, rng = RUNNERS[framework](), random.Random(f"{options.seed}/{framework}")
+        via, deadline = runner.rules, time.time() + options.seconds / len(options.via)
         calls = ran = failed = 0
         while time.time() < deadline:
             call = draw_call(rng, via)
@@ -278,6 +284,10 @@ def main():
     squeezing.add_argument("--seed", type=int, default=1)
     squeezing.add_argument("--seconds", type=float, default=40)
     squeezing.set_defaults(command=squeeze)
+    for each in (measuring, squeezing):
+        each.add_argument("--via", nargs="+", choices=RUNNERS, default=PREDICTED_FRAMEWORKS)
+    for each in (measuring, scoring):
+        each.add_argument("--cufft", help="the version that made the calls, if not 12.0")
     options = parser.parse_args()
     options.command(options)
 

@@ -8,7 +8,6 @@ import sys
 import time
 
 import cupy
-import torch
 
 import fftscope
 
@@ -25,14 +24,23 @@ def resident_kib():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
+def with_cupy():
+    """The function is looked up at each call, as in most programs, so that its hook is timed."""
+    return lambda array: cupy.fft.fft(array), cupy.ones(1024, cupy.complex64)
+
+
+def with_torch():
+    import torch
+
+    return torch.fft.fft, torch.ones(1024, dtype=torch.complex64, device="cuda")
+
+
+CASES = {"CuPy": with_cupy, "PyTorch": with_torch}
+
 if __name__ == "__main__":
     calls = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    for name, transform, array in (
-        ("CuPy", cupy.fft.fft, cupy.ones(1024, cupy.complex64)),
-        ("PyTorch", torch.fft.fft, torch.ones(1024, dtype=torch.complex64, device="cuda")),
-    ):
-        if sys.argv[2:] not in ([], [name]):
-            continue
+    for name in sys.argv[2:] or CASES:
+        transform, array = CASES[name]()
         with fftscope.watch() as seen:
             seconds_per_call(transform, array, 1000)
         plain, resident = seconds_per_call(transform, array, 20_000), resident_kib()

@@ -221,7 +221,7 @@ def test_the_real_call_takes_and_needs_what_is_predicted(via, call):
     if reason := device.why_shared():
         pytest.skip(f"needs a card of its own: {reason}")
     peak, _, _ = accuracy.measure_call(runner, device, call)
-    footprint = predict_call(via, call, accuracy.planner_price(device)).footprint
+    footprint = predict_call(runner.rules, call, accuracy.planner_price(device)).footprint
     assert footprint.peak_bytes == pytest.approx(peak, rel=0.03)
     assert accuracy.runs_within(runner, device, call, footprint.needed_bytes + 4 * MIB)
     assert not accuracy.runs_within(runner, device, call, int(0.9 * footprint.needed_bytes))

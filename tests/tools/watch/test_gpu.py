@@ -1,14 +1,22 @@
 """The real frameworks, on a real card."""
 
+import random
+import re
 import subprocess
 import sys
 import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pkgutil import resolve_name
 
 import pytest
 
 import fftscope
 from fftscope.core.amounts import MIB
+from fftscope.devices.budget import BALLAST, Budget, enforced
 from fftscope.devices.passive_reader import PassiveGpuReader
+from fftscope.jobs.worker import stop_workers
+from tests.support.model import open_device
 
 pytestmark = pytest.mark.gpu
 
@@ -45,7 +53,8 @@ def torch():
 
 
 def checked(seen):
-    assert not [note for note in seen.notes if "could not" in note or "cannot be" in note]
+    troubles = "could not", "cannot be", "incomplete", "not hooked"
+    assert not [note for note in seen.notes if any(each in note for each in troubles)]
     assert seen.breakdown["unexplained"].bytes >= 0
     return seen
 
@@ -66,12 +75,15 @@ def test_pytorchs_cache_of_200_lengths(torch):
     assert seen.cache_bytes == pytest.approx(given_back(seen, torch=torch), rel=0.05)
 
 
-def test_cupys_cache_of_16_lengths(cupy):
+@pytest.mark.parametrize("name", ["cupy.fft.fft", "cupy.fft.ifft", "cupyx.scipy.fft.fft"])
+def test_cupys_cache_of_16_lengths(cupy, name):
+    """In 14.3 these are planned by nvmath, by nvmath with a callback, and by CuPy."""
     with fftscope.watch() as seen:
         for length in range(4_000_037, 4_000_069, 2):
-            cupy.fft.fft(cupy.zeros(length, "F"))
+            resolve_name(name)(cupy.zeros(length, "F"))
         cupy.get_default_memory_pool().free_all_blocks()
     assert (checked(seen).cause, [f.kind for f in seen.findings]) == ("cache", ["cache_growth"])
+    assert (seen.lines[0].plans, seen.lines[0].executions) == (16, 16)
     assert seen.cache_bytes == pytest.approx(given_back(seen, cupy=cupy), rel=0.05)
 
 
@@ -227,3 +239,119 @@ def test_a_plan_that_goes_round_the_hooks_forbids_an_all_clear(cupy):
         cupy.fft.config.get_plan_cache()[key] = unhooked(*key[:3])
     assert (seen.ok, seen.summary.startswith("The watch was incomplete")) == (False, True)
     assert "whose making the watch did not see" in seen.notes[0]
+
+
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_no_way_of_calling_cupy_is_taken_for_a_bypass(cupy, is_warm):
+    from cupyx.scipy import fft, fftpack
+
+    real = cupy.arange(4 * 6 * 8 * 10, dtype="f").reshape(4, 6, 8, 10)
+    array, stream = real.astype("F"), cupy.cuda.Stream()
+
+    def on_a_stream():
+        with stream:
+            return cupy.fft.fft(array)
+
+    def planned():
+        with fft.get_fft_plan(array, axes=(2, 3)):
+            return cupy.fft.fft2(array)
+
+    calls = [
+        *(
+            lambda module=module, name=name: getattr(module, name)(real)
+            for module in (cupy.fft, fft, fftpack)
+            for name in dir(module)
+            if re.fullmatch("i?[rh]?fft[2n]?", name)
+        ),
+        lambda: cupy.fft.fft(array, n=13),
+        lambda: cupy.fft.irfft(array, n=19),
+        lambda: cupy.fft.fftn(array, axes=()),
+        lambda: cupy.fft.fftn(array[::-1, :, ::2], axes=(0, 2), norm="ortho"),
+        lambda: cupy.fft.fft(array[:0]),
+        lambda: cupy.fft.fft2(array[:0]),
+        lambda: cupy.fft.fft(array[..., :1]),
+        lambda: fft.fft(array.copy(), overwrite_x=True),
+        lambda: fft.fftn(array.copy(), axes=(), overwrite_x=True),
+        lambda: fft.fft(array, plan=fft.get_fft_plan(array, axes=3)),
+        on_a_stream,
+        planned,
+    ]
+    for call in calls:
+        cupy.fft.config.get_plan_cache().clear()
+        if is_warm:
+            call()
+        with warnings.catch_warnings(action="error"), fftscope.watch() as seen:
+            watched = call()
+        unwatched = call()
+        cupy.cuda.runtime.deviceSynchronize()
+        assert (checked(seen).findings, (watched.get() == unwatched.get()).all()) == ((), True)
+
+
+def test_no_way_of_calling_pytorch_is_taken_for_a_bypass(torch):
+    rng = random.Random(0)
+    with fftscope.watch() as seen:
+        for step in range(400):
+            shape = rng.choices((1, 2, 4, 6), k=rng.randint(1, 5))
+            axes = rng.sample(range(len(shape)), rng.randint(1, len(shape)))
+            order = rng.sample(range(len(shape)), len(shape))
+            signal = torch.ones(shape, device="cuda").permute(order)
+            lengths = [signal.shape[axis] for axis in axes]
+            torch.fft.irfftn(torch.fft.rfftn(signal, dim=axes), lengths, axes)
+            torch.fft.fftn(signal, dim=axes)
+            if step % 100 == 99:
+                torch.backends.cuda.cufft_plan_cache[0].max_size = (8, 0, 4096, 4096)[step // 100]
+    assert checked(seen).executions >= 1000
+
+
+def test_cupy_with_its_cache_off_plans_again_and_again(cupy):
+    cache, signal = cupy.fft.config.get_plan_cache(), cupy.zeros(1_000_003, "F")
+    try:
+        cache.set_size(0)
+        with fftscope.watch() as seen:
+            for _ in range(30):
+                cupy.fft.ifft(signal)
+    finally:
+        cache.set_size(16)
+    assert [(f.kind, f.count) for f in checked(seen).findings] == [("replanned", 30)]
+    assert seen.cache_bytes == 0
+
+
+def test_the_plans_of_a_thread_that_has_ended_are_not_counted(cupy):
+    signal = cupy.zeros(4_000_037, "F")
+    with fftscope.watch() as seen, ThreadPoolExecutor(1) as pool:
+        pool.submit(cupy.fft.fft, signal).result()
+    rest = checked(seen).breakdown["unexplained"]
+    assert (seen.lines[0].plans, rest.change_bytes < 32 * MIB) == (1, True)
+
+
+def test_a_cupy_plan_that_has_no_room_fails_once(cupy):
+    stop_workers()
+    device, signal = open_device("cufft"), cupy.zeros(30_000_001, "F")
+    if reason := device.why_shared():
+        pytest.skip(f"needs a card of its own: {reason}")
+    with (
+        enforced(device, Budget(128 * MIB, BALLAST)),
+        warnings.catch_warnings(action="ignore"),  # 14.3 says that it will try its own plans
+        pytest.raises(RuntimeError, match="CUFFT_"),
+        fftscope.watch() as seen,
+    ):
+        cupy.fft.fft(signal)
+    assert [(f.kind, f.count) for f in checked(seen).findings] == [("failed_plan", 1)]
+    assert "is a shortage of memory" in seen.failure.message
+
+
+@pytest.mark.parametrize("cache_size", [16, 0])
+def test_a_new_route_on_another_thread_forbids_an_all_clear(cupy, monkeypatch, cache_size):
+    def work():
+        cupy.fft.config.get_plan_cache().set_size(cache_size)
+        cupy.fft.fft(cupy.ones(64, "F"))
+        with monkeypatch.context() as patch:
+            patch.setattr(cupy.fft._fft, "_exec_fft", unhooked["call"])
+            patch.setattr(cupy.cuda.cufft, "Plan1d", unhooked["plan"])
+            cupy.fft.fft(cupy.ones(100, "F"), n=128)
+
+    unhooked = {"call": cupy.fft._fft._exec_fft, "plan": cupy.cuda.cufft.Plan1d}
+    with fftscope.watch() as seen, ThreadPoolExecutor(1) as pool:
+        pool.submit(work).result()
+    assert seen.executions == 1
+    assert (seen.ok, seen.summary.startswith("The watch was incomplete")) == (False, True)

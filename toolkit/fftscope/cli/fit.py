@@ -8,7 +8,10 @@ from fftscope.cli.stages import parse_stage
 
 @command(
     fftscope.fit,
-    via=Flag("Count this framework's copies too.", "cufft|cupy|torch"),
+    via=Flag(
+        "Count this framework's copies too. cupy-14.2 or cupy-14.3 names a release.",
+        "cufft|cupy|torch",
+    ),
     plans=Flag("Like plans alive at once.", "N"),
     then=Flag(
         'A later stage of a pipeline, as "SHAPE FLAGS". Repeat it for each.', "STAGE", list[str]

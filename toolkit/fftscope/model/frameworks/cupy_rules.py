@@ -1,4 +1,4 @@
-"""How `cupy.fft` carries out a call."""
+"""How `cupy.fft` carries out a call on its own plans, as it always did until CuPy 14.3."""
 
 import math
 from dataclasses import replace
@@ -26,17 +26,7 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
     """Add the steps that follow the input's allocation, and return the output."""
     widened = None
     if call.precision == "half":
-        if call.kind != "r2c":
-            raise InputError(
-                "CuPy has no complex type of half precision, so only rfftn takes half-precision "
-                "data. Use single precision, or PyTorch."
-            )
-        call = replace(call, precision="single")
-        widened = script.take(call.input_bytes)
-        script.explain(
-            f"CuPy computes in single precision, on a {format_bytes(widened.nbytes)} copy of the "
-            "half-precision input."
-        )
+        call, widened = widen(call, script)
     if axes := _axes_of_one_plan(call):
         return _all_at_once(call, axes, script)
     if len(call.axes) > 1:
@@ -46,6 +36,22 @@ def write(call: ArrayFft, script: AllocationSequence) -> Allocation:
             + ("." if call.kind == "c2c" else ", with the halved one last.")
         )
     return _axis_by_axis(call, script, widened)
+
+
+def widen(call: ArrayFft, script: AllocationSequence) -> tuple[ArrayFft, Allocation]:
+    """A half-precision call as CuPy runs it, and the copy that it runs on."""
+    if call.kind != "r2c":
+        raise InputError(
+            "CuPy has no complex type of half precision, so only rfftn takes half-precision "
+            "data. Use single precision, or PyTorch."
+        )
+    single = replace(call, precision="single")
+    widened = script.take(single.input_bytes)
+    script.explain(
+        f"CuPy computes in single precision, on a {format_bytes(widened.nbytes)} copy of the "
+        "half-precision input."
+    )
+    return single, widened
 
 
 def _axes_of_one_plan(call: ArrayFft) -> list[int] | None:
@@ -117,6 +123,7 @@ def _run(plan: Transform, script: AllocationSequence) -> Allocation:
 def _check_int(count: int, what: str) -> None:
     if count > INT_MAX:
         raise InputError(
-            f"CuPy gives cuFFT the {what} as a 32-bit integer, and here it is {count:,}. "
-            "Split the array, or use PyTorch."
+            f"CuPy's own plans give cuFFT the {what} as a 32-bit integer, and here it is "
+            f"{count:,}. Split the array, or use PyTorch. From 14.3, most of cupy.fft has no such "
+            "limit."
         )

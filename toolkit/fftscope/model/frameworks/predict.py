@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fftscope.core.amounts import format_bytes
 from fftscope.core.transform import Transform, choose
 from fftscope.model.footprint import Footprint, FootprintOf, joint_source, joint_status
-from fftscope.model.frameworks import cupy_rules, torch_rules
+from fftscope.model.frameworks import cupy_nvmath_rules, cupy_rules, torch_rules
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import PoolRules
@@ -22,13 +22,20 @@ class _Framework(NamedTuple):
     cache_note: str
 
 
+PREDICTED_FRAMEWORKS = ("cupy", "torch")
+CUPY_BY_NVMATH = "cupy-nvmath"
 _RULES = {
+    CUPY_BY_NVMATH: _Framework(
+        cupy_rules.NAME,
+        cupy_nvmath_rules.write,
+        cupy_nvmath_rules.POOL,
+        cupy_nvmath_rules.CACHE_NOTE,
+    ),
     "cupy": _Framework(cupy_rules.NAME, cupy_rules.write, cupy_rules.POOL, cupy_rules.CACHE_NOTE),
     "torch": _Framework(
         torch_rules.NAME, torch_rules.write, torch_rules.POOL, torch_rules.CACHE_NOTE
     ),
 }
-PREDICTED_FRAMEWORKS = tuple(_RULES)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +65,13 @@ class CallPeak:
     executed: tuple[Transform, ...]  # the plans again, as often as each runs
 
 
-def predict_call(via: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
+def predict_call(rules: str, call: ArrayFft, price: FootprintOf) -> CallPeak:
     """Predict `call` from before its input is allocated, with an empty pool and plan cache."""
-    framework = _RULES[choose(via, PREDICTED_FRAMEWORKS, "framework")]
-    script = AllocationSequence(price)
+    rules = choose(rules, (*PREDICTED_FRAMEWORKS, CUPY_BY_NVMATH), "framework")
+    framework, script = _RULES[rules], AllocationSequence(price)
+    if rules == CUPY_BY_NVMATH and (reason := cupy_nvmath_rules.why_not(call)):
+        framework = _RULES["cupy"]
+        script.explain(reason)
     source = script.take(call.input_bytes)
     output = framework.write(call, script)
     footprint = _footprint(script, framework.pool)

@@ -13,24 +13,27 @@ from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.predict import predict_call
 from fftscope.model.remedy import Remedy, RemedyContext
 from fftscope.tools.fit.estimator import Estimator
+from fftscope.tools.fit.framework_release import FrameworkRelease
 from fftscope.tools.fit.question import as_plain_transform
 
 
-def call_context(estimator: Estimator, call: ArrayFft, via: str) -> RemedyContext[ArrayFft]:
+def call_context(estimator: Estimator, call: ArrayFft, rules: str) -> RemedyContext[ArrayFft]:
     model = estimator.model
-    modelled = cache(lambda changed: predict_call(via, changed, model.footprint))
+    modelled = cache(lambda changed: predict_call(rules, changed, model.footprint))
     return RemedyContext(
         call,
         call.axes,
-        lambda changed: predict_call(via, changed, estimator.price).footprint,
+        lambda changed: predict_call(rules, changed, estimator.price).footprint,
         lambda changed: modelled(changed).footprint,
         lambda changed: sum(map(model.seconds, modelled(changed).executed)),
         estimator.budget,
     )
 
 
-def call_remedies(estimator: Estimator, call: ArrayFft, via: str) -> Iterator[Remedy]:
-    context = call_context(estimator, call, via)
+def call_remedies(
+    estimator: Estimator, call: ArrayFft, release: FrameworkRelease
+) -> Iterator[Remedy]:
+    context, via = call_context(estimator, call, release.rules), release.via
     for offers in (
         splits.split_call,
         remedies.real_transform,

@@ -76,10 +76,11 @@ def fit(
 
     It also models the time of one execution, and names faster sizes nearby.
     On a GPU it asks the planner, allocating neither data nor work area. `via` may name "cupy" or
-    "torch". `plans` counts like plans alive at once. `then` lists the later stages of a pipeline,
-    which share its buffers and one work area. `confirm` runs the remedies on the GPU, and
-    times them and the faster sizes. `batch` to `odist`, and `axes`, are `Transform`'s, and
-    override those of `transform`.
+    "torch", or "cupy-14.2" or "cupy-14.3" for another release than the installed one. `plans`
+    counts like plans alive at once. `then` lists the later stages of a pipeline, which share its
+    buffers and one work area. `confirm` runs the remedies on the GPU, and times them and the
+    faster sizes. `batch` to `odist`, and `axes`, are `Transform`'s, and override those of
+    `transform`.
     """
     question = pose(
         transform,
@@ -135,11 +136,11 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
             subject, estimator.price, estimator.model, budget, question.plans
         )
     else:
-        peak = predict_call(question.via, subject, estimator.price)
+        peak = predict_call(question.release.rules, subject, estimator.price)
         # The framework's copies come from its rules, even where its plans were measured.
         footprint, source, copy_bytes = peak.footprint, MODELLED, peak.copy_bytes
         why = [*peak.reasons, *(line for plan in peak.plans for line in _reasons(estimator, plan))]
-        planned, offers = peak.plans, call_remedies(estimator, subject, question.via)
+        planned, offers = peak.plans, call_remedies(estimator, subject, question.release)
     fits, close = footprint.fits(budget), is_close(footprint, budget)
     found: tuple[Remedy, ...] = ()
     if close or not fits:
@@ -168,7 +169,7 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         reasons=tuple(dict.fromkeys([*why, *_planning_reason(footprint)])),
         remedies=found,
         provenance=Provenance(estimator.device),
-        notes=notes,
+        notes=(question.release.note, *notes) if question.release.note else notes,
         buffer_bytes=None if isinstance(subject, ArrayFft) else footprint.buffer_bytes,
         plan_call=plan_call(subject) if isinstance(subject, Transform) else None,
         stages=stages,
@@ -176,6 +177,7 @@ def answer_fit(estimator: Estimator, question: FitQuestion) -> FitResult:
         time_inferred=estimator.model.is_time_inferred,
         time_reason=speed.reason,
         faster=speed.faster,
+        framework_version=question.release.version,
     )
 
 
@@ -228,7 +230,8 @@ def _flips(estimator: Estimator, question: FitQuestion) -> list[str]:
         elif isinstance(question.subject, Transform):
             footprint = model.footprint(question.subject).times(question.plans)
         else:
-            footprint = predict_call(question.via, question.subject, model.footprint).footprint
+            rules = question.release.rules
+            footprint = predict_call(rules, question.subject, model.footprint).footprint
         return footprint.fits(estimator.budget)
 
     return flip_notes(estimator.model, fits)

@@ -11,9 +11,11 @@ from fftscope.core.layout import LAYOUT_ARGUMENTS
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS
+from fftscope.tools.fit.framework_release import NAMED_RELEASES, FrameworkRelease, choose_release
 
 _MOST_PLANS = 1_000_000
 _MOST_STAGES = 100
+_DIRECT = FrameworkRelease("cufft", "cufft")
 
 Stages = Transform | str | Sequence[TransformLike]
 
@@ -21,18 +23,21 @@ Stages = Transform | str | Sequence[TransformLike]
 @dataclass(frozen=True)
 class FitQuestion:
     subject: Transform | ArrayFft | tuple[Transform, ...]  # the last is a pipeline
-    via: str = "cufft"
+    release: FrameworkRelease = _DIRECT
     plans: int = 1
+
+    @property
+    def via(self) -> str:
+        return self.release.via
 
 
 def pose(
     transform: TransformLike, via: str, plans: int | str, then: Stages | None, **keywords: Any
 ) -> FitQuestion:
     """`keywords` are `Transform`'s."""
-    via, count = (
-        choose(via, ("cufft", *PREDICTED_FRAMEWORKS), "route"),
-        parse_count(plans, "number of plans"),
-    )
+    routes = ("cufft", *PREDICTED_FRAMEWORKS, *NAMED_RELEASES)
+    release = choose_release(choose(via, routes, "route"))
+    via, count = release.via, parse_count(plans, "number of plans")
     if not 1 <= count <= _MOST_PLANS:
         raise InputError(f"The number of plans must be from 1 to {_MOST_PLANS:,}, not {count}.")
     if count > 1 and via != "cufft":
@@ -42,8 +47,8 @@ def pose(
             raise InputError("A pipeline lists its own cuFFT plans. Drop --via and --plans.")
         return FitQuestion((as_transform(transform, **keywords), *later))
     if via == "cufft":
-        return FitQuestion(as_transform(transform, **keywords), via, count)
-    return FitQuestion(_framework_call(transform, via, keywords), via)
+        return FitQuestion(as_transform(transform, **keywords), plans=count)
+    return FitQuestion(_framework_call(transform, via, keywords), release)
 
 
 def _later_stages(then: Stages | None) -> list[Transform]:

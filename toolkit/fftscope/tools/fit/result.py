@@ -45,3 +45,4 @@ class FitResult(Record):
     time_reason: str | None = None
     measured_seconds: float | None = None
     faster: tuple[FasterSize, ...] | None = None
+    framework_version: str | None = None

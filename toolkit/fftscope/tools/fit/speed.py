@@ -49,7 +49,9 @@ def speed_of(estimator: Estimator, question: FitQuestion) -> Speed:
         )
         return _with_faster_sizes(context, model.duration(subject).reason, model)
     reason = f"That is cuFFT's part alone, without {question.via}'s own copies and scaling."
-    return _with_faster_sizes(call_context(estimator, subject, question.via), reason, model)
+    return _with_faster_sizes(
+        call_context(estimator, subject, question.release.rules), reason, model
+    )
 
 
 def _with_faster_sizes(context: RemedyContext[Subject], reason: str, model: Model) -> Speed:

@@ -132,11 +132,9 @@ class CupyHooks:
         except Exception as error:
             self._report(error)
             raise
-        if call.calls == calls and attachment and attachment is self._attachment:
-            # With no axes, the input comes back.
-            is_input = any(result is each for each in (*arguments, *options.values()))
-            if _size(result) and (not is_input or options.get("overwrite_x")):
-                self._observer.admit(_UNSEEN_CALL)
+        is_unseen = call.calls == calls and attachment and attachment is self._attachment
+        if is_unseen and _was_computed(result, arguments, options):
+            self._observer.admit(_UNSEEN_CALL)
         return result
 
     def _witness_plan(
@@ -337,6 +335,15 @@ class CupyHooks:
 
 def _is_pool(owner: object) -> bool:
     return hasattr(owner, "used_bytes") and hasattr(owner, "total_bytes")
+
+
+def _was_computed(result: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    """The input comes back if there are no axes to transform, or if it was overwritten."""
+    given = (*arguments, *options.values())
+    if not any(result is each for each in given):
+        return _size(result) > 0
+    has_no_axes = any(isinstance(each, tuple | list) and not each for each in given)
+    return bool(options.get("overwrite_x")) and _size(result) > 1 and not has_no_axes
 
 
 def _size(array: object) -> int:
