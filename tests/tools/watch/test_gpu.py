@@ -115,14 +115,14 @@ def test_a_bounded_pytorch_cache_is_followed_through_its_evictions(torch):
 
 
 def test_correct_cupy_code_gives_no_finding_and_the_same_numbers(cupy):
-    from cupyx.scipy import fft, signal
+    from cupyx.scipy import fft
 
     def work():
         with fft.get_fft_plan(image):
             planned = [fft.fft2(image) for _ in range(20)][-1]
         for _ in range(100):
             back = cupy.fft.irfft2(cupy.fft.rfft2(image.real))
-            smooth = signal.fftconvolve(image.real, image.real[:9, :9])
+            smooth = cupy.convolve(image.real[0], image.real[1])
             rows = fft.ifft(fft.fft(image, plan=earlier))
         return planned, back, smooth, rows
 
