@@ -1,4 +1,5 @@
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from fftscope.core.provenance import MEASURED, MODELLED
 from fftscope.core.transform import Transform, with_layout
 from fftscope.jobs.worker import stop_workers
 from fftscope.model.footprint import Footprint
+from fftscope.model.frameworks import cupy_nvmath_rules
 from fftscope.model.frameworks import cupy_rules as cupy_fft
 from fftscope.model.frameworks import torch_rules as torch_fft
 from fftscope.model.frameworks.allocation_sequence import (
@@ -20,16 +22,17 @@ from fftscope.model.frameworks.allocation_sequence import (
 )
 from fftscope.model.frameworks.array_fft import ArrayFft
 from fftscope.model.frameworks.pool import CachingAllocator
-from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS, predict_call
+from fftscope.model.frameworks.predict import CUPY_BY_NVMATH, PREDICTED_FRAMEWORKS, predict_call
 from fftscope.model.frameworks.usage import least_bytes, play
 from tests.support.model import (
     MODEL,
+    model_of,
     open_device,
 )
 
-MEASURED_CALLS = accuracy.read_calls(
-    Path(accuracy.__file__).parent / "data" / "frameworks-h100.csv"
-)
+DATA = Path(accuracy.__file__).parent / "data"
+MEASURED_CALLS = accuracy.read_calls(DATA / "frameworks-h100.csv")
+CALLS_BY_NVMATH = accuracy.read_calls(DATA / "frameworks-h100-cupy-14.3.csv")
 CUBE = (256, 256, 256)  # 128 MiB, and no plan for it has a work area
 
 
@@ -134,9 +137,62 @@ def test_input_and_output_are_among_the_buffers(via):
         assert peak.copy_bytes >= 0
 
 
-def test_cupy_keeps_a_work_area_for_each_plan_and_torch_reuses_one():
+def test_cupy_14_3s_peaks_match_those_measured():
+    price, errors = model_of("11.4").footprint, {"c2c": [], "r2c": [], "c2r": []}
+    for call, row in CALLS_BY_NVMATH:
+        footprint, measured = (
+            predict_call(CUPY_BY_NVMATH, call, price).footprint,
+            int(row["peak_bytes"]),
+        )
+        errors[call.kind].append(abs(footprint.peak_bytes / measured - 1))
+        assert measured <= footprint.upper_bytes + 8 * MIB, str(call)
+    for kind, share in [("c2c", 0.985), ("r2c", 0.985), ("c2r", 0.85)]:
+        assert sum(error <= 0.1 for error in errors[kind]) >= share * len(errors[kind]) > 100
+
+
+def test_every_array_of_cupy_14_3_was_really_requested_in_that_order():
+    for call, row in CALLS_BY_NVMATH:
+        script = AllocationSequence(MODEL.footprint)
+        script.take(call.input_bytes)
+        (cupy_fft if cupy_nvmath_rules.why_not(call) else cupy_nvmath_rules).write(call, script)
+        requests = iter(accuracy.split(row["requests"]))
+        for step in script.steps:
+            if isinstance(step, Allocation) and not step.is_work:
+                assert any(0 <= size - step.nbytes < 512 for size in requests), str(call)
+
+
+@pytest.mark.parametrize(
+    ("call", "is_native"),
+    [
+        (((8, 8, 8, 8), (0, 1, 2, 3)), False),
+        (((8, 8, 8, 8), (0, 1, 2, 3), "r2c"), True),
+        (((8, 9), (1,), "c2r"), True),
+        (((8, 802), (1,), "c2r"), False),
+        (((8, 29112), (1,), "c2r"), True),
+        (((29112, 8), (0, 1), "c2r"), False),
+    ],
+)
+def test_cupy_14_3_leaves_some_calls_to_its_own_plans(call, is_native):
+    peak = predict(CUPY_BY_NVMATH, *call)
+    assert (peak.footprint == predict("cupy", *call).footprint) or not is_native
+    assert any("its own plans" in reason for reason in peak.reasons) == is_native
+
+
+def test_a_plan_with_a_callback_is_never_said_to_be_measured():
+    def measured(transform):
+        return replace(MODEL.footprint(transform), source=MEASURED)
+
+    sources = [
+        predict_call(CUPY_BY_NVMATH, ArrayFft((64, 64), (1,), kind), measured).footprint.source
+        for kind in ("r2c", "c2r")
+    ]
+    assert sources == [MEASURED, MODELLED]
+
+
+def test_cupy_keeps_a_work_area_for_each_plan_and_torch_and_nvmath_reuse_one():
+    last = itemgetter(-1)
     call = ArrayFft((7001, 2, 2, 7013), (0, 1, 2, 3))
-    for via, combine in [("cupy", sum), ("torch", lambda areas: areas[-1])]:
+    for via, combine in [("cupy", sum), ("torch", last), (CUPY_BY_NVMATH, last)]:
         peak = predict_call(via, call, MODEL.footprint)
         areas = [MODEL.footprint(plan).work_bytes for plan in peak.plans]
         assert sum(map(bool, areas)) == 2

@@ -219,6 +219,7 @@ def fit_describes_this_cupy():
 
     uses_nvmath = has_nvmath_route() and cupy.fft._fft._use_nvmath()
     assert described == ("14.3" if uses_nvmath else "14.2"), described
+    assert fftscope.fit(4096, via="cupy", backend="emulated").framework_version == described
 
 
 def torch_s_functions_reach_the_hooks_undisturbed():

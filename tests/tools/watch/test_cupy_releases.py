@@ -97,6 +97,7 @@ def test_a_plan_is_remembered_between_watches_until_it_is_cleared(cupy):
     assert second.breakdown["plan_tables"].source == "measured"
 
 
+@pytest.mark.filterwarnings("ignore:nvmath refused")
 def test_a_plan_that_fails_is_counted_once(cupy):
     with fftscope.watch() as seen, pytest.raises(RuntimeError, match="ALLOC_FAILED"):
         transform_each(cupy, [600_000_001])
@@ -119,13 +120,16 @@ def test_a_refusal_that_cupy_gets_over_is_no_failure(cupy, monkeypatch):
     inner = import_module("cupy.fft._fft_nvmath")
     monkeypatch.setattr(inner.FFT, "plan", refuse)
     with fftscope.watch() as seen:
-        transform_each(cupy, [PRIME])
+        with pytest.warns(RuntimeWarning, match="refused") as heard:
+            transform_each(cupy, [PRIME])
         with pytest.raises(ValueError, match="expected a Plan1d"):
             cupy.fft._fft._exec_fft(cupy.ndarray(8), plan="none")
     assert (seen.ok, seen.executions, seen.lines[0].plans) == (True, 1, 1)
+    assert [each.filename for each in heard] == [__file__]
 
 
 @only_nvmath
+@pytest.mark.filterwarnings("ignore:nvmath refused")
 def test_a_refusal_of_what_only_nvmath_can_plan_is_the_failure(machine, cupy):
     machine.cards[0].total = 40 * GIB
     with fftscope.watch() as seen, pytest.raises(OverflowError):

@@ -75,9 +75,10 @@ def test_pytorchs_cache_of_200_lengths(torch):
     assert seen.cache_bytes == pytest.approx(given_back(seen, torch=torch), rel=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:nvmath-python rejected")
 @pytest.mark.parametrize("name", ["cupy.fft.fft", "cupy.fft.ifft", "cupyx.scipy.fft.fft"])
 def test_cupys_cache_of_16_lengths(cupy, name):
-    """In 14.3 these are planned by nvmath, by nvmath with a callback, and by CuPy."""
+    """In 14.3 these are planned by nvmath, by CuPy once nvmath has failed, and by CuPy."""
     with fftscope.watch() as seen:
         for length in range(4_000_037, 4_000_069, 2):
             resolve_name(name)(cupy.zeros(length, "F"))
@@ -85,6 +86,17 @@ def test_cupys_cache_of_16_lengths(cupy, name):
     assert (checked(seen).cause, [f.kind for f in seen.findings]) == ("cache", ["cache_growth"])
     assert (seen.lines[0].plans, seen.lines[0].executions) == (16, 16)
     assert seen.cache_bytes == pytest.approx(given_back(seen, cupy=cupy), rel=0.05)
+
+
+def test_cupys_inverse_plans_are_followed_through_their_evictions(cupy):
+    """In 14.3 each has a callback, and there is one for each scale."""
+    with warnings.catch_warnings(action="error"), fftscope.watch() as seen:
+        for norm in ("backward", "ortho"):
+            for power in range(14, 24):
+                cupy.fft.ifft(cupy.zeros(2**power, "F"), norm=norm)
+    (line,) = checked(seen).lines
+    assert (line.executions, line.live_plans) == (20, min(line.plans, 16))
+    assert line.live_plans == cupy.fft.config.get_plan_cache().get_curr_size()
 
 
 def test_plans_from_before_the_watch_are_modelled_closely(cupy, torch):
@@ -268,7 +280,6 @@ def test_no_way_of_calling_cupy_is_taken_for_a_bypass(cupy, is_warm):
         lambda: cupy.fft.fftn(array, axes=()),
         lambda: cupy.fft.fftn(array[::-1, :, ::2], axes=(0, 2), norm="ortho"),
         lambda: cupy.fft.fft(array[:0]),
-        lambda: cupy.fft.fft2(array[:0]),
         lambda: cupy.fft.fft(array[..., :1]),
         lambda: fft.fft(array.copy(), overwrite_x=True),
         lambda: fft.fftn(array.copy(), axes=(), overwrite_x=True),

@@ -43,10 +43,10 @@ class AllocationSequence:
             self.held.remove(buffer)
             self.steps.append(Deallocation(buffer))
 
-    def plan(self, plan: Transform) -> Footprint:
-        """Make the plan, unless it is in the cache."""
+    def plan(self, plan: Transform, priced: Footprint | None = None) -> Footprint:
+        """Make the plan, unless it is in the cache. `priced` replaces its usual price."""
         if plan not in self.plans:
-            self.plans[plan] = self.price(plan)
+            self.plans[plan] = priced or self.price(plan)
             self.steps.append(self.plans[plan])
         return self.plans[plan]
 

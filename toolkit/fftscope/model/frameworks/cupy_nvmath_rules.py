@@ -6,7 +6,10 @@ from dataclasses import replace
 from fftscope.core.array_layout import StridedArray, format_axes, plan_over
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK, REAL_BYTES
+from fftscope.core.primes import has_large_prime
+from fftscope.core.provenance import MODELLED
 from fftscope.core.transform import Transform, with_layout
+from fftscope.model.footprint import Footprint
 from fftscope.model.frameworks import cupy_rules
 from fftscope.model.frameworks.allocation_sequence import Allocation, AllocationSequence
 from fftscope.model.frameworks.array_fft import ArrayFft
@@ -16,14 +19,22 @@ CACHE_NOTE = (
     "{kept}. cupy.fft.config.get_plan_cache().clear() lets them go."
 )
 POOL = replace(cupy_rules.POOL, releases_for_plans=False)
+_MOST_PADDED_WITH_CALLBACK = 32 * 1024  # bytes in a real line, under cuFFT 11.4
 
 
 def why_not(call: ArrayFft) -> str | None:
     """Why CuPy leaves this call to its own plans, if it does."""
     if call.kind != "c2c" and len(call.axes) > MAX_RANK:
         return "CuPy uses its own plans, not nvmath's, for a real transform of over three axes."
-    if call.kind == "c2r" and call.shape[call.axes[-1]] % 2:
+    length = call.shape[call.axes[-1]]
+    if call.kind == "c2r" and length % 2:
         return "CuPy uses its own plans, not nvmath's, when irfftn's halved axis has an odd length."
+    is_long = length * REAL_BYTES[call.precision] > _MOST_PADDED_WITH_CALLBACK
+    if call.kind == "c2r" and is_long and has_large_prime(length):
+        return (
+            "CuPy warns and uses its own plans, because cuFFT refuses nvmath's scaling callback on "
+            "a long axis with a prime factor above 127."
+        )
     return None
 
 
@@ -83,16 +94,27 @@ def _run(
 ) -> tuple[Allocation, StridedArray]:
     overwritten = private if call.kind == "c2c" else None
     plan, target = _plan(call, source, axes, in_place=overwritten is not None)
-    second_copy = None
+    second_copy, priced = None, script.price(plan)
     if call.kind == "c2r":
         script.take(REAL_BYTES[call.precision])  # the scale, which the plan's callback reads
         second_copy = script.take(call.input_bytes)
         script.explain("nvmath copies the input of a C2R plan, because cuFFT may overwrite it.")
-    work = script.take(script.plan(plan).work_bytes, is_work=True)
+        priced = _with_callback(priced, call.input_bytes)
+        script.explain(
+            "CuPy scales the result in a callback, for which cuFFT picks other kernels. The work "
+            "area here is the plain plan's, and one plan in seven needs more or less."
+        )
+    work = script.take(script.plan(plan, priced).work_bytes, is_work=True)
     output = overwritten or script.take(call.output_bytes)
     script.execute(plan)
     script.release(work, second_copy, None if overwritten else private)
     return output, target
+
+
+def _with_callback(plain: Footprint, spectrum_bytes: int) -> Footprint:
+    """A plan that had no work area has been seen to gain one of up to two spectra."""
+    doubt = plain.doubt_bytes if plain.work_bytes else max(plain.doubt_bytes, 2 * spectrum_bytes)
+    return replace(plain, source=MODELLED, doubt_bytes=doubt)
 
 
 def _plan(

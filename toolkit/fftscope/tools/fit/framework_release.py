@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -63,6 +64,9 @@ def _installed_cupy() -> Version | None:
 
 
 def _why_no_nvmath() -> str | None:
+    # Only a CuPy that is loaded can tell how it was built, and what was switched off since.
+    if uses_nvmath := getattr(sys.modules.get("cupy.fft._fft"), "_use_nvmath", None):
+        return None if uses_nvmath() else "it does not use nvmath here"
     if "nvmath" not in os.environ.get("CUPY_ACCELERATORS", "nvmath").split(","):
         return "CUPY_ACCELERATORS leaves out nvmath"
     return None if importlib.util.find_spec("nvmath") else "nvmath-python is not"

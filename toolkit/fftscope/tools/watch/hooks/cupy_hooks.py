@@ -16,8 +16,9 @@ from fftscope.core.transform import Transform
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource
 from fftscope.tools.watch.failures import message_of, status_of
 from fftscope.tools.watch.hooks.cupy_cache import UNSEEN_PLAN, EarlierPlans, follow, followed
-from fftscope.tools.watch.hooks.cupy_classes import PLAN_CLASSES, Deprecations, followable
 from fftscope.tools.watch.hooks.cupy_plans import NAME, nvmath_transform, resource_of, transform_of
+from fftscope.tools.watch.hooks.cupy_subclasses import PLAN_CLASSES, followable
+from fftscope.tools.watch.hooks.cupy_warnings import Deprecations, warn_of_fallback
 from fftscope.tools.watch.observer import Observer
 from fftscope.tools.watch.patching import replaced, wrapped, wrapper_of
 
@@ -99,10 +100,11 @@ class CupyHooks:
     @contextmanager
     def on_nvmath(self, module: Any) -> Iterator[None]:
         """Only CuPy's subclass is touched: the user's own nvmath objects are in no cache."""
-        with (
-            wrapped(module.CachedFFT, "plan", self._make_by_nvmath),
-            wrapped(module.CachedFFT, "execute", self._execute_by_nvmath),
-        ):
+        with ExitStack() as undo:
+            undo.enter_context(wrapped(module.CachedFFT, "plan", self._make_by_nvmath))
+            undo.enter_context(wrapped(module.CachedFFT, "execute", self._execute_by_nvmath))
+            if hasattr(module, "_warn_fallback"):
+                undo.enter_context(wrapped(module, "_warn_fallback", warn_of_fallback))
             yield
 
     @contextmanager

@@ -1,5 +1,7 @@
 """CuPy 14.3's route: a cached plan keeps its tables, and borrows a work area for each call."""
 
+import warnings
+
 from cupy import cuda
 from cupy.fft._fft import get_plan_cache
 from tests.tools.watch.machine import Machine, table_bytes
@@ -38,6 +40,10 @@ class CachedFFT(FFT):
     work_area = None
 
 
+def _warn_fallback(message):
+    warnings.warn(message, RuntimeWarning, stacklevel=6)  # the caller of the public function
+
+
 def _try_use_nvmath(array, is_scaled):
     cache, key = get_plan_cache(), ("nvmath", array.size, is_scaled)
     if plan := cache.get(key):
@@ -47,6 +53,7 @@ def _try_use_nvmath(array, is_scaled):
         plan.plan()
     except cuFFTError:
         plan.free()
+        _warn_fallback("nvmath refused")
         return None
     try:
         result = plan.execute(array)

@@ -1,28 +1,22 @@
-"""Subclasses of CuPy's plan classes, which are compiled and take no patch or weak reference."""
+"""Keeps the hooks from adding to CuPy's warnings, or from taking the blame for them."""
 
+import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from traceback import walk_stack
 from types import SimpleNamespace
 from typing import Any
 
-PLAN_CLASSES = ("Plan1d", "PlanNd", "XtPlanNd")
+_PASSED_OVER = ("cupy.fft.", "fftscope.tools.watch.")
 
 
-class _StandsIn(type):
-    """CuPy checks a plan's class, and must still accept those made before the watch."""
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        original = vars(cls).get("_original")
-        return isinstance(instance, original) if original else super().__instancecheck__(instance)
-
-
-@cache
-def followable(original: type) -> type:
-    members = {"_original": original, "__module__": original.__module__}
-    return _StandsIn(original.__name__, (original,), members)
+def warn_of_fallback(_: Callable[..., None], message: str, *more: Any, **named: Any) -> None:
+    """CuPy names the first line outside its own FFT functions, which would now be a hook's."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(sys._getframe()))
+    outside = (level for level, name in enumerate(modules, 1) if not name.startswith(_PASSED_OVER))
+    warnings.warn(message, RuntimeWarning, stacklevel=next(outside, 1))
 
 
 class Deprecations(threading.local):
