@@ -102,7 +102,7 @@ def _run(
         priced = _with_callback(priced, call.input_bytes)
         script.explain(
             "CuPy scales the result in a callback, for which cuFFT picks other kernels. The work "
-            "area here is the plain plan's, and one plan in seven needs more or less."
+            "area here is the plain plan's, and one plan in eight needs more or less."
         )
     work = script.take(script.plan(plan, priced).work_bytes, is_work=True)
     output = overwritten or script.take(call.output_bytes)
