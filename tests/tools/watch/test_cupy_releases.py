@@ -1,5 +1,6 @@
 """Each route by which a release of CuPy carries out an FFT is watched alike."""
 
+import ctypes
 import pickle
 import sys
 import threading
@@ -158,6 +159,21 @@ def test_a_release_that_drops_the_constructor_still_runs(cupy, cufft, monkeypatc
     with fftscope.watch() as seen:
         assert cupy.fft.fft(cupy.ndarray(PRIME)).size == PRIME
     assert seen.summary.startswith("The watch was incomplete")
+
+
+@pytest.mark.parametrize("length", [2, 16, 40, 100])
+def test_the_names_of_callbacks_outlive_the_hooks_work(cupy, cufft, length):
+    def set_callback(plan, name):
+        addresses[plan] = id(name.encode())  # as cuFFT keeps it, and CuPy then frees it
+
+    names, addresses = ["l" * length, "s" * length], [0, 0]
+    cufft.setJITCallback = set_callback
+    with fftscope.watch() as _:
+        cufft.setJITCallback(0, names[0])
+        cufft.setJITCallback(1, names[1])
+        others = [bytes(length) for _ in range(1000)]
+        start = sys.getsizeof(others[0]) - length - 1
+        assert [ctypes.string_at(each + start).decode() for each in addresses] == names
 
 
 def test_the_marks_see_growth_and_pass_correct_code(cupy):

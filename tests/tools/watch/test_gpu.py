@@ -366,3 +366,20 @@ def test_a_new_route_on_another_thread_forbids_an_all_clear(cupy, monkeypatch, c
         pool.submit(work).result()
     assert seen.executions == 1
     assert (seen.ok, seen.summary.startswith("The watch was incomplete")) == (False, True)
+
+
+@pytest.mark.parametrize("shape", [(1024,), (64, 64)])
+@pytest.mark.parametrize("name", ["twice", "twice_the_value_that_is_stored"])
+def test_a_plan_with_a_jit_callback_works_and_is_followed(cupy, shape, name):
+    if cupy.cuda.cufft.getVersion() < 11303:
+        pytest.skip("needs the cuFFT of CUDA 12.8 or later")
+    source = f"""
+    __device__ float2 {name}(void* data, unsigned long long at, void* info, void* shared) {{
+        return make_float2(2 * ((float2*)data)[at].x, 0);
+    }}"""
+    signal = cupy.ones(shape, "F")
+    callbacks = cupy.fft.config.set_cufft_callbacks(source, cb_load_name=name, cb_ver="jit")
+    with fftscope.watch() as seen, callbacks:
+        spectra = [cupy.fft.fftn(signal) for _ in range(2)]
+    assert [each.ravel()[0].item() for each in spectra] == [2 * signal.size] * 2
+    assert (checked(seen).ok, seen.executions, seen.lines[0].plans) == (True, 2, 1)

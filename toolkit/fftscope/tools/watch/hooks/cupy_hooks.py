@@ -16,6 +16,7 @@ from fftscope.core.transform import Transform
 from fftscope.tools.watch.breakdown import PoolReading, WatchedResource
 from fftscope.tools.watch.failures import message_of, status_of
 from fftscope.tools.watch.hooks.cupy_cache import UNSEEN_PLAN, EarlierPlans, follow, followed
+from fftscope.tools.watch.hooks.cupy_callbacks import CallbackNames
 from fftscope.tools.watch.hooks.cupy_plans import NAME, nvmath_transform, resource_of, transform_of
 from fftscope.tools.watch.hooks.cupy_subclasses import PLAN_CLASSES, followable
 from fftscope.tools.watch.hooks.cupy_warnings import Deprecations, warn_of_fallback
@@ -44,7 +45,7 @@ class CupyHooks:
         self._observer = observer
         self._call = _ThreadState()
         self._earlier = EarlierPlans(observer)
-        self._deprecations = Deprecations()
+        self._deprecations, self._names = Deprecations(), CallbackNames()
         # New each time that the hooks go in. A wrapper that someone has kept can outlast them.
         self._attachment: object | None = None
 
@@ -86,6 +87,8 @@ class CupyHooks:
         originals = [getattr(cufft, name) for name in PLAN_CLASSES if hasattr(cufft, name)]
         with ExitStack() as undo:
             undo.enter_context(self._deprecations.routed(cufft))
+            if hasattr(cufft, "setJITCallback"):
+                undo.enter_context(wrapped(cufft, "setJITCallback", self._names.set_callback))
             for original in originals:
                 subclass = followable(original)
                 make = partial(self._make, original.__name__)
