@@ -113,6 +113,15 @@ def test_a_work_area_that_does_not_fit_is_not_ok(machine, cupy):
     assert (seen.ok, seen.cache_bytes) == (False, 0)
 
 
+def test_a_refused_work_area_is_named(machine, cupy):
+    length, card = 4_194_301, machine.cards[0]  # the stand-in's work area is then the model's
+    array = cupy.ndarray(length)
+    card.others[7] = card.total - card.used - table_bytes(length) - MIB
+    with pytest.raises(MemoryError), fftscope.watch() as seen:
+        cupy.fft.fft(array)
+    assert "is the FFT's work area (4194301 C2C)" in seen.summary
+
+
 @only_nvmath
 def test_a_refusal_that_cupy_gets_over_is_no_failure(cupy, monkeypatch):
     def refuse(_):

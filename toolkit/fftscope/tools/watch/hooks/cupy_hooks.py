@@ -22,6 +22,7 @@ from fftscope.tools.watch.hooks.cupy_subclasses import PLAN_CLASSES, followable
 from fftscope.tools.watch.hooks.cupy_warnings import Deprecations, warn_of_fallback
 from fftscope.tools.watch.observer import Observer
 from fftscope.tools.watch.patching import replaced, wrapped, wrapper_of
+from fftscope.tools.watch.work_areas import RunningCall
 
 _PUBLIC_FUNCTION = re.compile("i?[rh]?fft[2n]?|get_fft_plan")
 _UNSEEN_CALL = (
@@ -198,7 +199,12 @@ class CupyHooks:
         self._observer.look(device, thorough=True)  # so that what it holds is at least modelled
         return None
 
-    def _report(self, error: Exception, transform: Transform | None = None) -> None:
+    def _report(
+        self,
+        error: Exception,
+        transform: Transform | None = None,
+        running: RunningCall | None = None,
+    ) -> None:
         """Once, however many hooks the error passes through."""
         call = self._call
         if call.has_failed or (device := self._device()) is None:
@@ -206,7 +212,7 @@ class CupyHooks:
         if call.refusal and not status_of(error):  # CuPy could not even try its own plan
             error, transform = RuntimeError(call.refusal[0]), call.refusal[1]
         call.has_failed, call.refusal = True, None
-        self._observer.failed(device, NAME, error, transform)
+        self._observer.failed(device, NAME, error, transform, running)
 
     def _execute(
         self, original: Callable[..., Any], plan: Any, /, *arguments: Any, **options: Any
@@ -274,7 +280,12 @@ class CupyHooks:
     ) -> Any:
         __tracebackhide__ = True
         attachment, device = self._attachment, self._enter()
-        result = original(plan, *arguments, **options)
+        try:
+            result = original(plan, *arguments, **options)
+        except Exception as error:
+            transform = nvmath_transform(plan)  # its work area is taken only now
+            self._report(error, running=(transform, (transform,)) if transform else None)
+            raise
         self._call.calls += 1
         if device is not None and attachment is self._attachment:
             self._observer.called(device, NAME, followed(plan) or self._earlier_plan(device))
