@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 import typing
 from pathlib import Path
 
@@ -70,7 +71,9 @@ def interface():
 
 
 def test_every_promised_name_is_kept():
-    assert set(PROMISED.read_text(encoding="utf-8").splitlines()) - interface() == set()
+    # An argument that had to be given may gain a default.
+    kept = interface() | {re.sub(r"=.*\)( #\d+)$", r")\1", line) for line in interface()}
+    assert set(PROMISED.read_text(encoding="utf-8").splitlines()) - kept == set()
 
 
 def test_every_public_name_is_listed():

@@ -107,6 +107,11 @@ CORRECT = {
         for _ in range(150):
             cupy.fft.irfft2(spectrum), cupy.fft.irfft(spectrum), spectrum.get()
     """,
+    "cupy inverses": """
+        for length in [1000, 4096, 8198, 1_000_003] * 38:
+            x = cupy.ones(length, cupy.complex64)
+            assert abs(cupy.fft.ifft(cupy.fft.fft(x)) - x).max() < 1e-2
+    """,
     "cupy without a pool": """
         cupy.cuda.set_allocator(None)
         kept = [cupy.fft.rfft(cupy.ones(4096, "f")) for _ in range(300)]

@@ -113,6 +113,34 @@ def test_a_package_outside_site_packages_is_not_the_users_code(builder, python):
     assert found(result) == [("leaked_plan", "jöb.py:3", 1)]
 
 
+@pytest.mark.parametrize(
+    ("lengths", "expected"),
+    [
+        ("range(1000001, 1000041, 2)", [("cache_growth", "jöb.py:4", 20)]),
+        ("64, 128", []),
+        ("0, 64", []),
+        ("64, 0", [("failed_plan", "jöb.py:4", 1)]),
+    ],
+    ids=["growing", "settled", "refused and recovered", "refused"],
+)
+def test_plans_that_cupy_has_nvmath_make_are_its_cache(builder, python, lengths, expected):
+    site = builder.folder / "site-packages"
+    for folder in ("nvmath/bindings", "cupy/fft"):
+        (site / folder).mkdir(parents=True, exist_ok=True)
+    source, links = builder.source("framework.c", FRAMEWORK), "-Wl,-rpath,$ORIGIN/../../.."
+    builder.library("site-packages/nvmath/bindings/cufft.so", source, links, "-l:libcufft.so.12")
+    module = site / "nvmath/bindings/cufft.so"
+    text = f"from ctypes import CDLL\ndef fft(n): CDLL({str(module)!r}).transform(n)"
+    (site / "cupy/fft/__init__.py").write_text(text)
+    result = python(f"""
+        import sys; sys.path.insert(0, {str(site)!r}); import cupy.fft
+        for length in {lengths}:
+            cupy.fft.fft(length)
+    """)
+    assert found(result) == expected
+    assert all(finding.framework == "cupy" for finding in result.findings)
+
+
 def test_plans_piled_until_python_ends(python):
     result = python("""
         cufft = CDLL("./libcufft.so.12")

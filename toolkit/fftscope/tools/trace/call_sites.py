@@ -52,7 +52,8 @@ class TracedSite(msgspec.Struct, frozen=True):
 
     site: CallSite = UNKNOWN_SITE
     is_owned: bool = False  # a Python object destroys a plan that is made here
-    lends_work_area: bool = False  # its framework takes one from the pool for each execution
+    # CuPy's call, made by nvmath. It holds no work area, and if refused CuPy plans in its own way.
+    is_delegated: bool = False
     allocator: Allocator = "user"  # whose memory an allocation here is
     lacks_line: bool = False
 
@@ -100,8 +101,11 @@ class StackNamer:
         caller = next((s.where for s in sites if s != sites[0] and s.line is not None), None)
         framework = _framework(native[0]) if native else None
         is_owned = framework == "cupy" and bool(python) and not _fills_cupy_cache(python)
+        is_delegated = not framework and any("/cupy/fft/" in frame.path for frame in python)
+        framework = "cupy" if is_delegated else None if is_owned else framework
         return TracedSite(
-            site=sites[0]._replace(caller=caller, framework=None if is_owned else framework),
+            site=sites[0]._replace(caller=caller, framework=framework),
+            is_delegated=is_delegated,
             is_owned=is_owned,
             allocator=self._allocator(native) if stack.calls_driver else "user",
             lacks_line=sites[0].line is None,

@@ -92,12 +92,20 @@ class TracedProcess:
             Action.FREE: self._free,
             Action.RESET: self._reset,
         }
+        # CuPy's last refused plan, and the executions by then. It counts if nothing followed.
+        self._refusal: tuple[MakePlan, int] | None = None
         self._read_all()
+        if self._refusal and self._refusal[1] == self._executions:
+            self._add(self._refusal[0])
         self.ledger.capacity_bytes = self.memory.capacity_bytes
 
     @property
     def cufft_calls(self) -> int:
         return sum(self.counts[: _LAST_OF_CUFFT + 1])
+
+    @property
+    def _executions(self) -> int:
+        return self.counts[Action.EXECUTE]
 
     @property
     def is_cut_short(self) -> bool:
@@ -177,7 +185,8 @@ class TracedProcess:
 
     def _events_of(self, call: Call) -> tuple[Event, ...]:
         """For a call that makes and releases nothing."""
-        site, action = self._sites.get(call.stack, _UNKNOWN).site, call.action
+        traced = self._sites.get(call.stack, _UNKNOWN)
+        site, action = traced.site, call.action
         if action == Action.HELD_BY_GLOBAL:
             self._held_by_globals.add(self.ledger.buffers.get(call.target))
             return ()
@@ -195,6 +204,8 @@ class TracedProcess:
             )
             details = {"handle": handle, "pointer": call.target, "is_unmapped": is_unmapped}
             return (self._event(SetWorkArea, call, site, **details),)
+        if call.status and traced.is_delegated:
+            return ()
         if call.status and action == Action.QUERY:
             return (self._event(OtherCall, call, site, call=entry),)
         if call.status or known is None:
@@ -263,6 +274,10 @@ class TracedProcess:
         event = self._event(MakePlan, call, site, handle=handle, transform=asked.transform)
         event.auto_allocation = plan.auto_allocation or traced.is_owned
         event.takes_handle, event.thread = takes_handle, call.nbytes
+        self._refusal = None
+        if call.status and traced.is_delegated:
+            self._refusal = self._with_reasons(event, call), self._executions
+            return
         if call.status:
             self._add(self._with_reasons(event, call))
             return
@@ -275,7 +290,7 @@ class TracedProcess:
         is_read = self._is_alone or event.table_bytes is None
         taken = max(taken, call.held_bytes) if is_read else call.held_bytes
         # CuPy keeps a work area with each plan. The others lend one for each execution.
-        if (site.framework == "cupy" and not traced.lends_work_area) or traced.is_owned:
+        if (site.framework == "cupy" and not traced.is_delegated) or traced.is_owned:
             taken += 0 if plan.auto_allocation else work_bytes
         elif plan.auto_allocation:
             taken = max(taken, work_bytes)

@@ -24,7 +24,7 @@ struct site {
 };
 
 struct live_plan {
-  int handle, running;
+  int handle, running, has_callback;
   uint64_t stream, serial;
 };
 
@@ -98,6 +98,7 @@ static void configure(struct call *call, const struct site *site, const word *ar
     call->flags |= TARGET_UNMAPPED;
   }
   if (call->action == SET_STREAM && !call->status) plan_of(call)->stream = arguments[1];
+  if (call->action == SET_INDIRECT && !call->status) plan_of(call)->has_callback = 1;
   if (call->status) sample_stack_of(call, site);
   journal_call(call);
 }
@@ -166,7 +167,7 @@ static void change(struct call *given, const struct site *site, const word *argu
   }
   if (action == ALLOCATE_DESCRIPTOR) call->target = status ? 0 : *(word *)arguments[1];
   if (plans) describe_plan(&plan, arguments);
-  if (releases && status) call->stack = store_stack(TO_CUFFT, site->caller);
+  if (releases ? status : call->stack == site->stack) call->stack = store_stack(TO_CUFFT, site->caller);
   if (stored) memcpy(stored, change, sizeof *change);
   if (change_count() != changes_before) call->flags |= OVERLAPPED;
   if (!releases) journal_change(change, plans ? sizeof plan : sizeof *change);
@@ -179,7 +180,11 @@ static int record(struct header *header, const struct site *site, const word *ar
       action == CREATE || action == PLAN || action == MAKE_PLAN || action == ALLOCATE_DESCRIPTOR;
   struct call call = {
       .entry = site->entry, .action = action, .library = site->target.library, .status = UNFINISHED,
-      .handle = arguments[0], .stack = makes ? store_stack(TO_CUFFT, site->caller) : site->stack};
+      .handle = arguments[0], .stack = site->stack};
+  // CuPy frees a callback's name before planning reads it, and reading Python's stack reuses that
+  // memory. So such a plan has its stack taken afterwards.
+  if (makes && !(action == MAKE_PLAN && plan_of(&call)->has_callback))
+    call.stack = store_stack(TO_CUFFT, site->caller);
   unsigned slot = thread_number() % MOST_THREADS;
   header->inside[slot].stack = call.stack;
   header->inside[slot].entry_plus_one = site->entry + 1;
