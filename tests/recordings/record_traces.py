@@ -13,7 +13,7 @@ from pathlib import Path
 import fftscope
 from fftscope.tools.trace.build import interposer
 from tests.tools.trace import framework_jobs as jobs
-from tests.tools.trace.marks import HERE, modes_of
+from tests.tools.trace.marks import HERE
 
 PROGRAMS = Path(tempfile.gettempdir(), "programs")
 PAIRS = sorted(path.stem for path in (HERE / "pairs").glob("*.cu"))
@@ -23,6 +23,8 @@ ALONE = {
     "habits": ["buffers_only", "killed_leaking", "sweep", "slices", "every_planner", "twice"],
     "columns": ["full"],
 }
+TOGETHER = [["streams", mode] for mode in ("graph", "pipeline", "long_loop", "shared_plan")]
+TOGETHER += [["buffers", mode] for mode in ("freed", "freed_by_global", "pooled", "tiny_leak")]
 
 
 def build(source):
@@ -67,9 +69,6 @@ if __name__ == "__main__":
         together.append(
             (f"torch allocator {number} correct", jobs.CORRECT["torch streams"], settings)
         )
-    commands = [
-        [name, mode] for name in ("buffers", "streams") for mode in modes_of(f"{name}.cu")[0]
-    ]
     with ProcessPoolExecutor(8) as processes:
         [*processes.map(record_job, together)]
-        [*processes.map(record_program, [*commands, *([name] for name in PAIRS)])]
+        [*processes.map(record_program, [*TOGETHER, *([name] for name in PAIRS)])]

@@ -5,50 +5,53 @@ import lzma
 
 import pytest
 
+import fftscope
 from fftscope.core.amounts import MIB
 from fftscope.findings.catalogue import catalogue
-from fftscope.tools.trace import call_sites
-from fftscope.tools.trace.symbols import Symbol
 from tests.recordings import RECORDINGS, figures_of
-from tests.tools.trace.stores import analysed
+from tests.tools.trace.test_pairs import PAIRS
 
 TRACES = RECORDINGS / "traces"
+NAMES = sorted(path.name.removesuffix(".json.xz") for path in TRACES.glob("*.json.xz"))
+COUNTS = "ok", "calls", "plans", "executions", "peak_bytes", "cache_bytes", "other_failures"
 
 
 @pytest.fixture
-def judged(tmp_path, monkeypatch):
+def judged(tmp_path):
     def judge(name):
-        recorded = json.loads((TRACES / f"{name}.json").read_text())
-
-        def look_up(module, offsets):
-            known = recorded["symbols"].get(module, {})
-            return {int(at): [Symbol(*each) for each in found] for at, found in known.items()}
-
-        monkeypatch.setattr(call_sites, "look_up", look_up)
-        store = tmp_path / "store"
-        store.write_bytes(lzma.decompress((TRACES / f"{name}.store.xz").read_bytes()))
-        return analysed(store, exit_code=recorded["exit_code"]), recorded["expected"]
+        content = lzma.decompress((TRACES / f"{name}.json.xz").read_bytes())
+        (path := tmp_path / "saved.json").write_bytes(content)
+        return fftscope.trace(saved=path), json.loads(content)
 
     return judge
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in TRACES.glob("*.json")))
-def test_a_recorded_trace_gives_its_findings(judged, name):
-    result, expected = judged(name)
-    found = result.to_dict() | {"findings": figures_of(result.to_dict()["findings"])}
-    assert {key: found[key] for key in expected} == expected
+@pytest.mark.parametrize("name", NAMES)
+def test_a_recorded_trace_gives_the_findings_that_it_was_saved_with(judged, name):
+    result, saved = judged(name)
+    again = result.to_dict()
+    assert figures_of(again["findings"]) == figures_of(saved["findings"])
+    assert [again[key] for key in COUNTS] == [saved[key] for key in COUNTS]
+    assert result.ok or not name.endswith(("correct", "good"))
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_each_pairs_mistake(judged, name):
+    (finding,) = judged(f"{name}.bad")[0].findings
+    assert (finding.kind, finding.cause) == PAIRS[name][:2]
 
 
 def test_a_failed_strided_plan_is_priced_with_its_stride(judged):
-    (finding,) = judged("layouts-columns")[0].findings
-    assert (finding.cause, finding.severity, finding.line) == ("too_big", "error", 53)
-    assert finding.file.endswith("/layouts.cu")
+    (finding,) = judged("columns-full")[0].findings
+    assert (finding.cause, finding.severity, finding.line) == ("too_big", "error", 7)
+    assert finding.file.endswith("/columns.cu")
+    assert "refused 312.5 MiB" in finding.message
     assert "--istride 4096 --idist 1 --onembed 10000 --ostride 4096 --odist 1" in finding.message
-    assert finding.free_bytes < 625 * MIB < finding.wanted_bytes < 640 * MIB
+    assert finding.free_bytes < 312.5 * MIB < finding.wanted_bytes < 320 * MIB
 
 
-@pytest.mark.parametrize("framework", ["cupy", "torch", "jax"])
-def test_a_frameworks_cache_gets_that_frameworks_fix(judged, framework):
-    (finding,) = judged(f"{framework}-cache")[0].findings
+@pytest.mark.parametrize("name", ["cupy_cache", "cupy_14.3_cache", "torch_cache", "jax_cache"])
+def test_a_frameworks_cache_gets_that_frameworks_fix(judged, name):
+    (finding,), framework = judged(name)[0].findings, name.partition("_")[0]
     assert (finding.framework, finding.cause) == (framework, "plan_cache")
     assert finding.fix == catalogue()["plan_cache"].fix_for(framework, "framework_cache")
