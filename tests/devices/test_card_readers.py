@@ -167,7 +167,7 @@ def polled(machine, readings):
 )
 def test_the_monitor_counts_a_neighbour_that_nvml_leaves_out(machine, unlisted, moved):
     monitor = polled(machine, [(n * GIB, mib * MIB) for n, mib in enumerate(unlisted, 1)])
-    assert (monitor.moved_bytes(7), monitor.is_blind) == (moved * MIB, False)
+    assert monitor.moved_bytes(7) == moved * MIB
 
 
 def test_memory_that_outlasts_the_programs_listing_is_no_neighbour(machine):
@@ -178,8 +178,8 @@ def test_memory_that_outlasts_the_programs_listing_is_no_neighbour(machine):
     assert monitor.moved_bytes(7) == 0
 
 
-def test_the_monitor_knows_when_nvml_told_it_nothing(machine):
-    assert polled(machine, [(None, GIB), (None, 2 * GIB)]).is_blind
+def test_the_monitor_blames_no_neighbour_when_nvml_told_it_nothing(machine):
+    assert polled(machine, [(None, GIB), (None, 2 * GIB)]).moved_bytes(7) == 0
 
 
 def test_a_slice_is_read_and_not_its_card(machine):

@@ -84,9 +84,7 @@ def test_every_race_that_is_named_is_one_and_the_first_is_named(program):
     named = {int(each.where) for each in ledger.findings() if each.kind == "race"}
     pairs = unordered_pairs(program)
     assert named <= {later for _, later in pairs}
-    # Only the newest reader of a range is kept, so a race with an older one may be missed.
-    if pairs and program[pairs[0][0]][0] == "execute":
-        assert pairs[0][1] in named
+    assert not pairs or pairs[0][1] in named
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 30), st.integers(1, 8)), max_size=20))
@@ -103,3 +101,12 @@ def test_ranges_agree_with_a_list(changes):
             plain.append((start, end, value))
         else:
             ranges.drop(start, end)
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 12)), max_size=12))
+def test_painted_ranges_agree_with_a_row_of_cells(strokes):
+    ranges, cells = Ranges(), [None] * 42
+    for value, (start, length) in enumerate(strokes):
+        ranges.paint(start, start + length, value)
+        cells[start : start + length] = [value] * length
+    assert [(found := ranges.at(address)) and found[2] for address in range(42)] == cells

@@ -167,7 +167,7 @@ def test_a_card_that_cuda_13_dropped_defaults_to_the_last_cuda_12():
     assert name_cufft(model_of(card="v100").cufft_version) == "CUDA 12.9 (cuFFT 11.4)"
 
 
-@pytest.mark.parametrize("via", ["cufft", "cupy", "torch"])
+@pytest.mark.parametrize("via", ["cufft", "cupy-14.2", "torch"])
 def test_a_version_that_would_flip_the_verdict_is_named_once(via):
     def fit(budget=None, **chosen):
         cubes = {"kind": "r2c", "axes": (1, 2, 3), "via": via, "backend": "emulated"}

@@ -8,13 +8,14 @@ static void complex_rows(size_t out_bytes, size_t offset = 0) {
   Buffer in(16 * n * C), out(out_bytes);
   Plan plan;
   CHECK(cufftPlan1d(&plan.handle, n, CUFFT_C2C, 16));
-  cufftExecC2C(plan, in, out.data + offset, CUFFT_FORWARD);  // <- one_row,floats,elements,one_short,past_arena buffer_too_small
+  cufftExecC2C(plan, in, out.data + offset, CUFFT_FORWARD);  // <- one_row,floats,elements,one_short,past_arena,past_end buffer_too_small
 }
 MODE(one_row) { complex_rows(n * C); }
 MODE(floats) { complex_rows(16 * n * sizeof(float)); }
 MODE(elements) { complex_rows(16 * n); }
 MODE(one_short) { complex_rows(16 * n * C - 1); }
 MODE(past_arena) { complex_rows(32 * n * C, 17 * n); }
+MODE(past_end) { complex_rows(16 * n * C + 256, 16 * n + 32); }
 MODE(exact) { complex_rows(16 * n * C); }
 MODE(end_of_arena) { complex_rows(32 * n * C, 16 * n); }
 
@@ -32,9 +33,10 @@ static void frames(int hop, int odist, size_t samples) {
   Buffer in(samples * sizeof(float)), out(10 * n * C);
   Plan plan;
   CHECK(cufftPlanMany(&plan.handle, 1, &n, &n, 1, hop, &n, 1, odist, CUFFT_R2C, 10));  // <- outputs_overlap overlapping_output
-  cufftExecR2C(plan, in.real(), out);  // <- gaps_left_out buffer_too_small
+  cufftExecR2C(plan, in.real(), out);  // <- gaps_left_out,last_frame_cut buffer_too_small
 }
 MODE(inputs_overlap) { frames(n / 4, n / 2 + 1, n + 9 * n / 4); }
+MODE(last_frame_cut) { frames(n / 4, n / 2 + 1, 10 * n / 4); }
 MODE(outputs_overlap) { frames(n, n / 2, 10 * n); }
 MODE(gaps_left_out) { frames(n + 2, n / 2 + 1, 10 * n); }
 
@@ -50,6 +52,36 @@ MODE(transposed_in_place) {
   Plan plan;
   CHECK(cufftPlanMany(&plan.handle, 1, &n, &n, 16, 1, &n, 1, n, CUFFT_C2C, 16));
   cufftExecC2C(plan, data, data, CUFFT_FORWARD);  // <- transposed_in_place overlapping_output?
+}
+
+MODE(unpadded_layout) {
+  Buffer data(8 * (n + 2) * sizeof(float));
+  Plan plan;
+  CHECK(cufftPlanMany(&plan.handle, 1, &n, &n, 1, n, &n, 1, n / 2 + 1, CUFFT_R2C, 8));
+  cufftExecR2C(plan, data.real(), data);  // <- unpadded_layout overlapping_output?
+}
+
+MODE(both_short) {
+  Buffer in(n * C);
+  Buffer out(2 * n * C);
+  Plan plan;
+  CHECK(cufftPlan1d(&plan.handle, n, CUFFT_C2C, 4));
+  cufftExecC2C(plan, in, out, CUFFT_FORWARD);  // <- both_short buffer_too_small
+}
+
+MODE(work_area_is_data) {
+  Buffer data((1 << 20) * C);
+  Plan plan;
+  CHECK(cufftPlan1d(&plan.handle, 1 << 20, CUFFT_C2C, 1) || cufftSetWorkArea(plan, data));
+  cufftExecC2C(plan, data, data, CUFFT_FORWARD);  // <- work_area_is_data missing_work_area
+}
+
+MODE(ring_left_at_exit) {
+  cufftComplex *ring[16];
+  Plan plan;
+  for (cufftComplex *&slot : ring) CHECK(cudaMalloc(&slot, n * C));  // <- ring_left_at_exit leaked_buffer?
+  CHECK(cufftPlan1d(&plan.handle, n, CUFFT_C2C, 1));
+  for (int turn = 0; turn < count; turn++) CHECK(cufftExecC2C(plan, ring[turn % 16], ring[turn % 16], CUFFT_FORWARD));
 }
 
 MODE(even_to_odd) {
@@ -100,7 +132,7 @@ static void transform(cufftComplex *in, cufftComplex *out, void (*before)(cufftC
   Plan plan;
   CHECK(cufftPlan1d(&plan.handle, n, CUFFT_C2C, 1));
   if (before) before(in);
-  cufftExecC2C(plan, in, out, CUFFT_FORWARD);  // <- freed,freed_on_stream use_after_free <- host_output host_pointer
+  cufftExecC2C(plan, in, out, CUFFT_FORWARD);  // <- freed,freed_on_stream,freed_by_reset use_after_free <- host_output host_pointer
   cudaDeviceSynchronize();
 }
 
@@ -189,6 +221,17 @@ MODE(left_to_reset) {
   }
 }
 
+MODE(settled_pool) {
+  std::map<int, cufftComplex *> pool;
+  Plan plan;
+  CHECK(cufftPlan1d(&plan.handle, n, CUFFT_C2C, 1));
+  for (int turn = 0; turn < count; turn++) {
+    cufftComplex *&data = pool[turn % 16];
+    if (!data) CHECK(cudaMalloc(&data, n * C));  // <- settled_pool leaked_buffer?
+    CHECK(cufftExecC2C(plan, data, data, CUFFT_FORWARD));
+  }
+}
+
 static struct Arena {
   cufftComplex *data = nullptr;
   ~Arena() { if (data) cudaFree(data); }
@@ -253,6 +296,19 @@ MODE(plans_after_fault) {
 }
 
 #ifndef __CUDACC__  // these need the stand-in
+MODE(freed_by_reset) {
+  cufftComplex *first, *data;  // the plan's tables take the first address again
+  CHECK(cudaMalloc(&first, 1) || cudaMalloc(&data, n * C) || cudaDeviceReset() || cudaSetDevice(0));
+  transform(data, data);
+}
+
+MODE(minimal_work_area) {
+  Buffer data(N * C), work(1);
+  Plan plan;
+  CHECK(cufftPlan1d(&plan.handle, N, CUFFT_C2C, 1) || cufftXtSetWorkAreaPolicy(plan, 0, nullptr));
+  CHECK(cufftSetWorkArea(plan, work) || cufftExecC2C(plan, data, data, CUFFT_FORWARD));
+}
+
 MODE(with_callback) {
   Buffer bytes(n), out(n * C);
   Plan plan;

@@ -77,6 +77,16 @@ CORRECT = {
         for _ in range(300):
             torch.fft.irfft2(spectrum), spectrum.cpu()
     """,
+    "torch with a linked kernel": """
+        import triton, triton.language as tl
+        @triton.jit
+        def refill(data): tl.store(data + tl.arange(0, 4096), 1.0)
+        import cupy
+        spectrum, image = torch.ones(64, 33, 2, device="cuda"), cupy.empty((64, 64), "f")
+        plan = cupy.cuda.cufft.PlanNd((64, 64), None, 1, 1, None, 1, 1, cupy.cuda.cufft.CUFFT_C2R, 1, "C", 1, 64)
+        for _ in range(300):
+            refill[(1,)](spectrum), plan.fft(cupy.asarray(spectrum), image, 1)
+    """,
     "torch training": """
         layers = torch.nn.Conv1d(257, 64, 3), torch.nn.ReLU(), torch.nn.Conv1d(64, 1, 1)
         model, window = torch.nn.Sequential(*layers).cuda(), torch.hann_window(512, device="cuda")

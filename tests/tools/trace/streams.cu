@@ -89,6 +89,13 @@ MODE(rows_read_too_soon) {
   CHECK(cudaMemcpy2D(a.host, 64, a.out.data + 512, 4096, 64, 10, cudaMemcpyDeviceToHost));  // <- rows_read_too_soon race
 }
 
+MODE(rest_read_too_soon) {
+  Lane a;
+  a.run();
+  CHECK(cudaMemsetAsync(a.out, 0, C, a.stream));
+  CHECK(cudaMemcpy(a.host, a.out.data + 1, C, cudaMemcpyDeviceToHost));  // <- rest_read_too_soon race
+}
+
 MODE(long_loop) {
   Lane a(cudaStreamNonBlocking, 64), b;
   for (int turn = 0; turn < count; turn++) a.run(), a.download(b.stream), cudaDeviceSynchronize();
@@ -253,7 +260,24 @@ MODE(long_pause) {
   });
 }
 
-#ifndef __CUDACC__  // the stand-in's executions can be made to last
+#ifndef __CUDACC__  // these need the stand-in
+MODE(consumer_queued_first) {
+  Lane a, b;
+  CHECK(cudaWaitValueStandIn(b.stream) || cufftExecC2C(b.plan, a.out, b.out, CUFFT_INVERSE));
+  a.run();
+}
+
+// Each letter of PATTERN executes a plan of its own, whose length is that letter's code.
+MODE(pattern) {
+  Buffer data(BYTES);
+  std::map<char, Plan> plans;
+  const std::string pattern = getenv("PATTERN") ?: "a";
+  for (char letter : pattern)
+    if (!plans[letter]) CHECK(cufftPlan1d(&plans[letter].handle, letter, CUFFT_C2C, 1));
+  for (int call = 0; call < count; call++)
+    CHECK(cufftExecC2C(plans[pattern[call % pattern.size()]], data, data, CUFFT_FORWARD));
+}
+
 MODE(two_threads_at_once) {
   Lane a;
   auto work = [&] {

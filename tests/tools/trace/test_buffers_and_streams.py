@@ -58,16 +58,20 @@ def test_a_mode_of_the_stand_in_has_its_findings(builder, name, mode):
         ("unpadded", 80, "padded to 2(n/2+1) = 1,026"),
         ("past_arena", 8192, "it starts 139,264 bytes into the 262,144"),
         ("gaps_left_out", 72, "not the gaps"),
+        ("last_frame_cut", 3072, "the last transform reaches 768 elements further"),
+        ("past_end", 131072, "has 0: it starts 131,328 bytes into the 131,328"),
+        ("both_short", 24576, "without the batch of 4. The output of"),
     ],
 )
 def test_a_small_buffer_is_given_its_bytes_and_its_slip(builder, mode, missing, words):
     (finding,) = traced(builder.program("buffers"), mode).findings
-    assert finding.bytes == missing
+    assert (finding.bytes, finding.count) == (missing, 1)
     assert words in finding.message
 
 
-def test_no_slip_is_made_up(builder):
-    (finding,) = traced(builder.program("buffers"), "one_short").findings
+@pytest.mark.parametrize("mode", ["one_short", "past_arena"])
+def test_no_slip_is_made_up(builder, mode):
+    (finding,) = traced(builder.program("buffers"), mode).findings
     assert "That " not in finding.message
 
 
@@ -79,7 +83,7 @@ def test_a_leak_of_any_size_is_counted_exactly(builder, mode, nbytes):
 
 def test_a_freed_buffer_is_named_with_its_free(builder):
     (finding,) = traced(builder.program("buffers"), "freed").findings
-    assert f"freed at {line_of('buffers.cu', r'{ cudaFree.in.; }')}." in finding.message
+    assert f"freed at {line_of('buffers.cu', r'{ cudaFree.in.; }')} " in finding.message
 
 
 @pytest.mark.parametrize(("access", "severities"), [(0, ["error"]), (1, ["warning"]), (2, [])])
@@ -126,6 +130,9 @@ def test_a_driver_function_of_the_future_gives_no_false_alarm(builder, name, mod
         ("buffers", "pinned", "pinned"),
         ("buffers", "with_callback", "callbacks"),
         ("streams", "graph", "CUDA graphs"),
+        ("streams", "host_function_between", "races across"),
+        ("streams", "long_pause", "races across"),
+        ("streams", "consumer_queued_first", "waited for a value"),
     ],
 )
 def test_a_clean_report_says_what_it_did_not_check(builder, name, mode, words):

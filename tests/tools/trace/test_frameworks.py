@@ -50,7 +50,7 @@ def test_pytorchs_other_allocators(python, allocator):
 def test_a_result_read_on_another_stream(python, package):
     (finding,) = python(package, RACING[package])[0].findings
     assert (finding.kind, finding.where) == ("race", "job.py:5")
-    assert "the transform at job.py:4" in finding.message
+    assert "queued at job.py:4" in finding.message
 
 
 def test_jax_keeps_a_plan_for_each_length(python):

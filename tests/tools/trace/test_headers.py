@@ -97,7 +97,7 @@ def test_the_drivers_streams_are_where_the_interposer_reads_them():
         types = [*declared[name].values()]
         assert len(types) <= MOST_ARGUMENTS
         assert not {"float", "double"} & set(types), name
-        if action != "BARRIER" and stream_at != "IN_CONFIG":
+        if action not in ("BARRIER", "GATE") and stream_at != "IN_CONFIG":
             assert stream_at == (
                 str(types.index("CUstream")) if "CUstream" in types else "NO_STREAM"
             )

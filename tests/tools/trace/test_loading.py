@@ -189,7 +189,8 @@ def test_asking_for_cufft_before_it_is_loaded(python):
     assert found(result) == [("unknown_handle", "jöb.py:4", 1)]
 
 
-def test_a_program_that_links_the_driver_itself(builder):
+@pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-no-pie"])
+def test_a_program_that_links_the_driver_itself(builder, flags):
     text = """#include <cufft.h>
     int cuCtxSetCurrent(void), cuMemAlloc_v2(void *, size_t), cuMemFree_v2(void *);
     int main(void) {
@@ -199,7 +200,7 @@ def test_a_program_that_links_the_driver_itself(builder):
       return cufftDestroy(plan) + cuMemFree_v2(data);
     }"""
     source, links = builder.source("direct.c", text), ("-l:libcufft.so.12", "-l:libcuda.so.1")
-    result = fftscope.trace([builder.compile("gcc", "direct", "-g", source, *links)])
+    result = fftscope.trace([builder.compile("gcc", "direct", "-g", flags, source, *links)])
     assert (result.exit_code, found(result)) == (0, [("buffer_too_small", "direct.c:6", 1)])
 
 
@@ -216,6 +217,52 @@ def test_a_frameworks_pool_is_no_leak(builder, python, module, expected):
         for _ in range(50): CDLL("./{module}").grow()
     """)
     assert found(result) == expected
+
+
+def test_a_module_that_links_the_driver_and_is_loaded_late(builder, python):
+    text = """int cuMemAlloc_v2(void *, long);
+    void grow(void) { void *block; cuMemAlloc_v2(&block, 64); }"""
+    builder.library("liblate.so", "-g", builder.source("late.c", text), "-l:libcuda.so.1")
+    result = python("""
+        cufft, plan = CDLL("./libcufft.so.12"), c_int()
+        cufft.cufftPlan1d(byref(plan), 64, 0x29, 1), cufft.cufftDestroy(plan)
+        for _ in range(50): CDLL("./liblate.so").grow()
+    """)
+    assert found(result) == [("leaked_buffer", "late.c:2", 50)]
+
+
+def test_a_library_that_loads_the_driver_by_hand_is_unharmed(builder, python):
+    text = """#include <dlfcn.h>
+    int (*cuCtxSynchronize)(void), (*cuGetProcAddress_v2)(const char *, void *, int, long, void *);
+    int probe(void) {
+      void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+      cuGetProcAddress_v2 = dlsym(driver, "cuGetProcAddress_v2");
+      cuGetProcAddress_v2("cuCtxSynchronize", &cuCtxSynchronize, 12000, 0, 0);
+      return cuCtxSynchronize() + dlclose(driver);
+    }"""
+    builder.library("libbyhand.so", builder.source("by_hand.c", text), "-ldl")
+    result = python("""
+        library = CDLL("./libbyhand.so")
+        assert library.probe() == library.probe() == 0
+        assert c_void_p.in_dll(library, "cuCtxSynchronize").value
+        cufft, plan = CDLL("./libcufft.so.12"), c_int()
+        cufft.cufftPlan1d(byref(plan), 64, 0x29, 1), cufft.cufftDestroy(plan)
+    """)
+    assert result.ok
+
+
+def test_constructors_keep_their_order(builder, python):
+    first = """#include <dlfcn.h>
+    int is_ready;
+    __attribute__((constructor)) static void start(void) { is_ready = !!dlsym(0, "puts"); }"""
+    second = """extern int is_ready; int saw; int cuCtxSynchronize(void);
+    __attribute__((constructor)) static void start(void) { saw = is_ready + cuCtxSynchronize(); }"""
+    builder.library("libfirst.so", builder.source("first.c", first), "-ldl")
+    links = "-l:libfirst.so", "-l:libcuda.so.1"
+    builder.library("libsecond.so", builder.source("second.c", second), *links)
+    python("""
+        assert c_int.in_dll(CDLL("./libsecond.so"), "saw").value == 1
+    """)
 
 
 def test_a_process_that_makes_no_fft_is_not_judged(python):

@@ -17,7 +17,7 @@ PAIRS = {
     "batch_buffer": ("buffer_too_small", "buffer_too_small", "cufftExec", "without the batch"),
     "r2c_output_size": ("buffer_too_small", "buffer_too_small", "cufftExec", "n/2+1 = 25"),
     "vector_as_input": ("host_pointer", "host_pointer", "<-", "The input"),
-    "null_embed": ("ignored_layout", "ignored_layout", "<-", "odist 129 for your 256"),
+    "null_embed": ("ignored_layout", "ignored_layout", "<-", "odist 129, not 256"),
     "one_scratch_two_lanes": ("race", "race", "cufftExec", "8 MiB of work area"),
     "read_too_soon": ("race", "race", "<-", "This copy"),
     "spectrum_reused": ("destroyed_input", "c2r_overwrite", "<-", "C2R overwrites"),

@@ -88,6 +88,12 @@ class SetWorkArea(HandleEvent, kw_only=True):
     is_unmapped: bool = False
 
 
+class ResizeWorkArea(HandleEvent, kw_only=True):
+    name = "work_area_policy"
+
+    work_bytes: int | None
+
+
 class Execute(HandleEvent, kw_only=True):
     name = "execute"
 

@@ -68,7 +68,7 @@ class RecordedCalls:
         self._sites = CallSites()
         self._handles: dict[int, Handle] = {}
         self._after_execute: Callable[[int], None] | None = None
-        self._uploads = 0
+        self._uploads = self._copies = 0
 
     def malloc(self, nbytes: int) -> tuple[Status, int]:
         event = self._record("malloc", read_integer(nbytes, "size"))
@@ -206,7 +206,7 @@ class RecordedCalls:
     def _copied(self, name: str, answer: str, source: int, target: int, nbytes: int) -> Status:
         if not succeeded(answer):
             return _status(self._record("other_call", name, answer))
-        self._check_room()
+        self._copies += 1
         used = self._events[-1].used_bytes if self._events else 0
         self._keep(Copy(source=source, target=target, nbytes=nbytes, used_bytes=used))
         return Status(answer)
@@ -222,16 +222,13 @@ class RecordedCalls:
         return self._record(call, read_integer(handle, "plan", INT_BITS), *arguments, stale=stale)
 
     def _record(self, call: str, *arguments: object, **known_here: object) -> Any:
-        self._check_room()
+        if len(self._events) - self._copies >= _MOST_EVENTS:
+            raise InputError(f"A scope records {_MOST_EVENTS:,} calls at most. Is a loop endless?")
         event = self._perform(call, *arguments)
         for name, value in known_here.items():
             setattr(event, name, value)
         self._keep(event)
         return event
-
-    def _check_room(self) -> None:
-        if len(self._events) >= _MOST_EVENTS:
-            raise InputError(f"A scope records {_MOST_EVENTS:,} calls at most. Is a loop endless?")
 
     def _keep(self, event: Event) -> None:
         event.site = self._sites.running() or UNKNOWN_SITE

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, ClassVar
 
 from fftscope.core.errors import InputError, WorkerLostError
@@ -88,8 +89,8 @@ def ledger_of(gpu: Scope, steps: int | None = None) -> Ledger:
     """The ledger after the first `steps` of the report's events, or after all."""
     events = gpu._events
     if steps is not None:
-        last = _steps(events)[steps - 1]
-        events = events[: next(index for index, each in enumerate(events, 1) if each is last)]
+        starts = (index for index, each in enumerate(events) if not isinstance(each, StreamEvent))
+        events = events[: next(islice(starts, steps, None), None)]
     return Ledger.of(events, usable_bytes(gpu._budget.nbytes))
 
 

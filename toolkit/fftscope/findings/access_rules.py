@@ -1,11 +1,12 @@
 """Who reads and writes which memory, and in what order: races, and inputs that a C2R destroyed."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import UNKNOWN_SITE, CallSite
 from fftscope.core.events import (
+    DEFAULT_STREAM,
     AwaitMark,
     Copy,
     DeviceFinished,
@@ -17,7 +18,7 @@ from fftscope.core.events import (
     StreamEvent,
     StreamFinished,
 )
-from fftscope.findings.buffer_rules import at_line
+from fftscope.findings.finding import at_line
 from fftscope.findings.lifetimes import Lifetimes
 from fftscope.findings.plan_use import Access, LivePlan, Reach
 from fftscope.findings.ranges import Ranges
@@ -25,6 +26,7 @@ from fftscope.findings.stream_order import StreamOrder
 
 _MOST_RANGES = 4096
 _MOST_DEFERRED = 1024
+_MOST_READERS = 8
 _INPUT, _OUTPUT, _WORK_AREA, _COPY = "input", "output", "work area", "copy"
 
 
@@ -39,13 +41,11 @@ class AccessRules:
     def __init__(self, lines: Lifetimes) -> None:
         self._lines, self._order = lines, StreamOrder()
         self._writes: Ranges[Access] = Ranges(_MOST_RANGES)
-        self._reads: Ranges[Access] = Ranges(_MOST_RANGES)
+        self._reads: dict[int, Ranges[Access]] = {}  # by stream, as many may read one buffer
         self._destroyed: Ranges[_Destroyed] = Ranges(_MOST_RANGES)
         # While one stream works alone there is no race, so its accesses are only listed.
         self._lone_stream: int | None = None
-        self._deferred: deque[tuple[Ranges[Access], int, int, Access]] | None = deque(
-            maxlen=_MOST_DEFERRED
-        )
+        self._deferred: deque[tuple[bool, int, int, Access]] | None = deque(maxlen=_MOST_DEFERRED)
 
     def finish_all(self) -> None:
         """Everything so far is over."""
@@ -82,7 +82,8 @@ class AccessRules:
         """The memory has a new owner."""
         if self._deferred:
             self._enter_deferred()
-        for ranges in (self._writes, self._reads, self._destroyed):
+        every: list[Ranges[Any]] = [self._writes, *self._reads.values(), self._destroyed]
+        for ranges in every:
             if ranges.by_start:
                 ranges.drop(start, end)
 
@@ -95,8 +96,8 @@ class AccessRules:
         return self._order.queue(stream)
 
     def _enter_deferred(self) -> None:
-        for ranges, start, end, access in self._deferred or ():
-            ranges.put(start, end, access)
+        for is_write, start, end, access in self._deferred or ():
+            (self._writes if is_write else self._reads_of(access.stream)).paint(start, end, access)
         self._deferred = None
 
     def execute(self, event: Execute, stream: int, plan: LivePlan, is_sound: bool) -> None:
@@ -127,26 +128,26 @@ class AccessRules:
             message = "Two threads were executing this plan at once, which cuFFT does not allow."
             self._race(event, message, "shared_plan")
             return True
-        if key is None or key.work_bytes is None:
+        if key is None or (work_bytes := plan.work_bytes) is None:
             return False
         if plan.work_area and plan.work_area.pointer:
             start = plan.work_area.pointer
-            if key.work_bytes and self._destroyed.by_start:
-                self._destroyed.drop(start, start + key.work_bytes)
-            return key.work_bytes > 0 and self._write(event, start, start + key.work_bytes, run)
-        is_own = key.auto_allocation and (key.work_bytes or not plan.site.framework)
+            if work_bytes and self._destroyed.by_start:
+                self._destroyed.drop(start, start + work_bytes)
+            return work_bytes > 0 and self._write(event, start, start + work_bytes, run)
+        is_own = key.auto_allocation and (work_bytes or not plan.site.framework)
         if not (last and is_own) or self._is_ordered(last, run):
             return False
         message = (
-            f"The plan{at_line(plan.site, 'from')} may still be running on another stream"
-            f"{at_line(last.site, 'for')}, and nothing orders the two. "
+            f"The plan{at_line(plan.site, 'from')} may still be running {_elsewhere(last, run)}, "
+            "and nothing orders the two executions. "
         )
-        if key.work_bytes:
-            message += f"They share its work area of {format_bytes(key.work_bytes)}."
+        if work_bytes:
+            message += f"They share its work area of {format_bytes(work_bytes)}."
         else:
             message += "It has no work area to share, but another size or cuFFT may have one."
-        self._race(event, message, "shared_plan", key.work_bytes)
-        return key.work_bytes > 0
+        self._race(event, message, "shared_plan", work_bytes)
+        return work_bytes > 0
 
     def _copy(self, event: Copy) -> None:
         stream, source, target, nbytes = event.stream, event.source, event.target, event.nbytes
@@ -170,23 +171,34 @@ class AccessRules:
         if event.host_waits:
             self._order.finish_stream(stream)
 
+    def _reads_of(self, stream: int) -> Ranges[Access]:
+        if (reads := self._reads.get(stream)) is None:
+            if len(self._reads) >= _MOST_READERS:
+                del self._reads[next(iter(self._reads))]
+            reads = self._reads[stream] = Ranges(_MOST_RANGES)
+        return reads
+
     def _read(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
         if self._deferred is not None:
-            self._deferred.append((self._reads, start, end, access))
+            self._deferred.append((False, start, end, access))
             return False
         is_race = blamed is not None and self._meets(blamed, self._writes, start, end, access)
-        self._reads.put(start, end, access)
+        self._reads_of(access.stream).paint(start, end, access)
         return is_race
 
     def _write(self, blamed: Event | None, start: int, end: int, access: Access) -> bool:
         if self._deferred is not None:
-            self._deferred.append((self._writes, start, end, access))
+            self._deferred.append((True, start, end, access))
             return False
         is_race = blamed is not None and (
             self._meets(blamed, self._writes, start, end, access)
-            or self._meets(blamed, self._reads, start, end, access)
+            or any(
+                self._meets(blamed, reads, start, end, access)
+                for stream, reads in self._reads.items()
+                if stream != access.stream
+            )
         )
-        self._writes.put(start, end, access)
+        self._writes.paint(start, end, access)
         return is_race
 
     def _meets(
@@ -217,7 +229,7 @@ class AccessRules:
     def _read_destroyed(self, event: Execute, source: int, reads: Reach) -> None:
         for start, end, destroyed in self._destroyed.touching(source, source + reads.solid)[:1]:
             shared = min(end, source + reads.solid) - max(start, source)
-            message = _describe_destroyed("This transform", destroyed, shared)
+            message = _describe_destroyed("This transform", event.site, destroyed, shared)
             self._destroyed_input(event, event.site, message, not destroyed.is_likely, shared)
 
     def _copy_destroyed(self, event: Copy) -> None:
@@ -225,7 +237,7 @@ class AccessRules:
         found = self._destroyed.at(event.source)
         if found and event.source + event.nbytes <= found[1] and found[2].is_likely:
             site = found[2].site if event.site is UNKNOWN_SITE else event.site
-            message = _describe_destroyed("A copy", found[2], event.nbytes)
+            message = _describe_destroyed("A copy", site, found[2], event.nbytes)
             self._destroyed_input(event, site, message, True, event.nbytes)
 
     def _destroyed_input(
@@ -237,28 +249,41 @@ class AccessRules:
         tally.nbytes = max(tally.nbytes, nbytes)
 
 
-def _describe_race(earlier: Access, later: Access, nbytes: int) -> str:
-    amount, other = format_bytes(nbytes), at_line(earlier.site)
-    if later.role == earlier.role == _WORK_AREA:
-        return (
-            f"This transform and the one{other} use the same {amount} of work area on different "
-            "streams, and nothing orders the two."
-        )
-    if later.role == _COPY:
-        return (
-            f"This copy touches {amount} of the {earlier.role} of the transform{other}, which is "
-            "on another stream and may still be running: nothing has waited for it."
-        )
-    what = "copy" if earlier.role == _COPY else f"{earlier.role} of the transform"
+def _call_at(earlier: CallSite, later: CallSite) -> str:
+    place = " at this line" if earlier.where == later.where else at_line(earlier)
     return (
-        f"This transform's {later.role} shares {amount} with the {what}{other}, which is on "
-        "another stream and may still be running: nothing has waited for it."
+        f"{place} (from {earlier.caller})"
+        if earlier.caller != later.caller and earlier.caller
+        else place
     )
 
 
-def _describe_destroyed(reader: str, destroyed: _Destroyed, nbytes: int) -> str:
+def _elsewhere(earlier: Access, later: Access) -> str:
+    place = _call_at(earlier.site, later.site)
+    stream = "the default stream" if earlier.stream == DEFAULT_STREAM else "another stream"
+    return f"on {stream}, where it was queued{place}" if place else f"on {stream}"
+
+
+def _describe_race(earlier: Access, later: Access, nbytes: int) -> str:
+    amount = format_bytes(nbytes)
+    this = "This copy or fill" if later.role == _COPY else "This transform"
+    if later.stream == DEFAULT_STREAM:
+        this += ", on the default stream,"
+    if later.role == earlier.role == _WORK_AREA:
+        overlap = f"uses the same {amount} of work area as an earlier one"
+    elif later.role == _COPY:
+        overlap = f"touches {amount} of a transform's {earlier.role}"
+    else:
+        other = "a copy or fill" if earlier.role == _COPY else f"an earlier one's {earlier.role}"
+        overlap = f"shares {amount} of its {later.role} with {other}"
+    running = f"That may still be running {_elsewhere(earlier, later)}"
+    return f"{this} {overlap}. {running}, and nothing has waited for it."
+
+
+def _describe_destroyed(reader: str, site: CallSite, destroyed: _Destroyed, nbytes: int) -> str:
     verb = "overwrites" if destroyed.is_likely else "may overwrite"
     return (
-        f"{reader} reads {format_bytes(nbytes)} that the C2R{at_line(destroyed.site)} had as its "
-        f"input, and nothing has written them since. C2R {verb} its input, even out of place."
+        f"{reader} reads {format_bytes(nbytes)} that were the input of an earlier C2R"
+        f"{_call_at(destroyed.site, site)}, and nothing has written them since. "
+        f"C2R {verb} its input, even out of place."
     )

@@ -2,10 +2,10 @@
 
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes
-from fftscope.core.callsite import UNKNOWN_SITE, CallSite
+from fftscope.core.callsite import CallSite
 from fftscope.core.events import Execute
 from fftscope.core.transform import unchecked
-from fftscope.findings.finding import FindingBuilder
+from fftscope.findings.finding import FindingBuilder, at_line
 from fftscope.findings.lifetimes import Lifetimes
 from fftscope.findings.plan_use import LivePlan, PlanFacts, Reaches, suits_one_buffer
 from fftscope.findings.ranges import Ranges
@@ -13,6 +13,7 @@ from fftscope.findings.resources import LiveResource
 from fftscope.findings.slips import likely_slip
 
 _MOST_FREED = 2**14
+_MOST_DESCRIBED = 3  # of the short buffers that one line is given
 
 
 class HostAccess:
@@ -21,17 +22,28 @@ class HostAccess:
     NONE, BY_FAULTS, COHERENT = range(3)
 
 
-def at_line(site: CallSite, words: str = "at") -> str:
-    """Nothing for a line that is not known."""
-    return "" if site.where == UNKNOWN_SITE.where else f" {words} {site.where}"
+def _side_under(event: Execute, plan: LivePlan, start: int, end: int) -> str | None:
+    if not (plan.facts and (reaches := plan.facts.reaches)):
+        return None
+    sides = ("input", event.source, reaches.source), ("output", event.target, reaches.target)
+    return next(
+        (name for name, at, reach in sides if at and at < end and start < at + reach.solid), None
+    )
+
+
+def _through(site: CallSite, caller: str | None) -> str:
+    """A wrapper's own line does not say which buffer it was."""
+    return at_line(site) + (f" (from {caller})" if caller else "")
 
 
 class BufferRules:
     def __init__(self, lines: Lifetimes, host_access: int) -> None:
         self._lines, self._host_access = lines, host_access
         self.live: Ranges[LiveResource] = Ranges()
-        self._freed: Ranges[tuple[CallSite, CallSite]] = Ranges(_MOST_FREED)  # made, and freed
-        self._changes = 0
+        self._freed: Ranges[tuple[LiveResource, CallSite]] = Ranges(_MOST_FREED)  # and its free
+        self._changes = self._last_short = 0
+        self._described: dict[FindingBuilder, set[tuple[str, str]]] = {}
+        self.has_lost_context = False
         self.met_pool = self.met_unseen = False  # buffers whose true end is not known
         self.may_have_faulted: FindingBuilder | None = None  # the first that can crash a kernel
 
@@ -43,7 +55,7 @@ class BufferRules:
         if found := self.live.pop(pointer):
             start, end, held = found
             self._changes += 1
-            self._freed.put(start, end, (held.stats.site, site))
+            self._freed.put(start, end, (held, site))
 
     def room_at(self, pointer: int) -> int | None:
         found = self.live.at(pointer)
@@ -77,6 +89,8 @@ class BufferRules:
         elif found and (room := found[1] - area.pointer) < work_bytes:
             made = at_line(found[2].stats.site, "in its allocation at")
             problem = f"the one that was set has only {format_bytes(room)}{made}"
+        elif name := _side_under(event, plan, area.pointer, area.pointer + work_bytes):
+            problem = f"the one that was set overlaps this execution's {name}"
         elif found:
             return
         elif freed := (area.was_in_buffer or area.is_unmapped) and self._freed.at(area.pointer):
@@ -92,7 +106,10 @@ class BufferRules:
     ) -> bool:
         if found := self.live.at(pointer):
             start, end, held = found
-            held.first_use = held.first_use or self._lines.position
+            held.uses += event.times
+            if self.has_lost_context and pointer in event.unmapped:
+                self._used_after(event, name, held, "released by cudaDeviceReset or cuCtxDestroy")
+                return False
             if pointer + needed <= end:
                 self.met_pool |= pointer > start or end - start >= 2 * needed
                 return True
@@ -101,15 +118,20 @@ class BufferRules:
             self.met_unseen |= bool(pointer)
             return bool(pointer)
         elif freed := self._freed.at(pointer):
-            start, end, (made_at, freed_at) = freed
-            message = (
-                f"The {name} was freed{at_line(freed_at)}. It had {format_bytes(end - start)}"
-                f"{at_line(made_at, 'from')}."
-            )
-            self._mistake("use_after_free", event, message).nbytes = end - start
+            held, site = freed[2]
+            self._used_after(event, name, held, f"freed{_through(site, site.caller)}")
+        elif (before := self.live.before(pointer)) and pointer - before[1] < needed:
+            self._too_small(event, facts, name, pointer - before[0], needed, before[2])
         else:
             return self._host_pointer(event, name)
         return False
+
+    def _used_after(self, event: Execute, name: str, held: LiveResource, fate: str) -> None:
+        made = _through(held.stats.site, held.caller)
+        message = (
+            f"The {name} was {fate}. Its {format_bytes(held.nbytes)} had been allocated{made}."
+        )
+        self._mistake("use_after_free", event, message).nbytes = held.nbytes
 
     def _too_small(
         self,
@@ -120,9 +142,7 @@ class BufferRules:
         needed: int,
         held: LiveResource,
     ) -> None:
-        room, made = held.nbytes - offset, at_line(held.stats.site)
-        if held.caller:
-            made += f" (from {held.caller})"
+        room, made = max(0, held.nbytes - offset), _through(held.stats.site, held.caller)
         transform = unchecked(facts.transform, inplace=event.source == event.target)
         message = f"The {name} of {transform} needs {needed:,} bytes"
         if offset:
@@ -132,8 +152,20 @@ class BufferRules:
             )
         else:
             message += f", and {room:,} were allocated{made}."
-        slip = likely_slip(transform, name == "output", room)
-        tally = self._mistake("buffer_too_small", event, f"{message} {slip}".strip())
+        if not offset:  # or else it is the offset that is in doubt
+            message = f"{message} {likely_slip(transform, name == 'output', room)}".strip()
+        is_counted = self._last_short == self._lines.position  # for its other side
+        tally = self._lines.mistake(
+            "buffer_too_small", event.site, message, 0 if is_counted else event.times
+        )
+        self._last_short, self.may_have_faulted = (
+            self._lines.position,
+            self.may_have_faulted or tally,
+        )
+        described = self._described.setdefault(tally, {(name, made)})
+        if (name, made) not in described and len(described) < _MOST_DESCRIBED:
+            described.add((name, made))
+            tally.message += f" {message}"
         tally.nbytes = max(tally.nbytes, needed - room)
 
     def _host_pointer(self, event: Execute, name: str) -> bool:

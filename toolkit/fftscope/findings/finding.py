@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fftscope.core.callsite import CallSite
+from fftscope.core.callsite import UNKNOWN_LINE, CallSite
 from fftscope.core.events import Event
 from fftscope.findings.catalogue import catalogue, cause_of
 
@@ -13,6 +13,11 @@ FailureKey = tuple[str, str | None, str | None]  # its name, status and line
 
 _MOST_CALLERS = 3
 LEAKS = {"leaked_plan": "plan", "leaked_buffer": "buffer"}  # each kind, and what it leaks
+
+
+def at_line(site: CallSite, words: str = "at") -> str:
+    """Nothing for a line that is not known."""
+    return "" if site.where == UNKNOWN_LINE else f" {words} {site.where}"
 
 
 def is_late(position: int, first: int, last: int) -> bool:

@@ -7,7 +7,7 @@ from fftscope.core.callsite import CallSite
 from fftscope.core.plan_call import fit_command
 from fftscope.core.provenance import MEASURED, Source
 from fftscope.core.stored_transform import StoredTransform
-from fftscope.core.transform import Transform, type_name, unchecked
+from fftscope.core.transform import Transform, type_name, unchecked, with_layout
 
 MOST_ROWS = 1000
 
@@ -65,6 +65,8 @@ class PlanTally:
 
     def row(self) -> PlanUsage:
         transform, site = self.transform, self.site
+        if transform.layout and not self.inplace:  # then a layout that is dense says nothing
+            transform = with_layout(unchecked(transform, inplace=False), **vars(transform.layout))
         return PlanUsage.of(
             transform,
             where=site.where,

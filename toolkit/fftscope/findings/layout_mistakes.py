@@ -57,7 +57,7 @@ def check_first_execution(
 
 @lru_cache(maxsize=1024)
 def _differences(transform: Transform, given: Layout, inplace: bool) -> str:
-    return ", and ".join(_each_difference(unchecked(transform, inplace=inplace), given))
+    return "; ".join(_each_difference(unchecked(transform, inplace=inplace), given))
 
 
 def _each_difference(transform: Transform, given: Layout) -> Iterator[str]:
@@ -66,13 +66,13 @@ def _each_difference(transform: Transform, given: Layout) -> Iterator[str]:
         stride, distance = getattr(given, stride_name), getattr(given, distance_name)
         is_strided = stride not in _FILLERS and side.elements > side.batch
         if is_strided:
-            yield f"{stride_name} 1 for your {stride:,}"
+            yield f"{stride_name} 1, not {stride:,}"
         if (
             side.batch > 1
             and distance != side.distance
             and (is_strided or distance not in _FILLERS)
         ):
-            yield f"{distance_name} {side.distance:,} for your {distance:,}"
+            yield f"{distance_name} {side.distance:,}, not {distance:,}"
 
 
 def _message(differences: str) -> str:

@@ -23,6 +23,7 @@ class FinalState:
 
     growth: GrowthRate
     last_use: int  # the position of the last call that was no release
+    last_execution: int
     room_bytes: int | None
     excused: Callable[[CallSiteStats], bool]  # whether a line had no chance to release what it held
     at_exit: bool  # the process is over, so what did not grow has done no harm
@@ -124,15 +125,20 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
     cadence = (stats.last - stats.first) / max(1, stats.made - 1)
     per_call = growth.bytes_per_event(stats.before_last) * cadence
     has_rate = per_call * stats.made >= _LEAST_FOR_RATE
+    still_called = last_use - stats.last <= max(3 * cadence, 0.05 * (stats.last - stats.first))
     is_kept = _is_kept(stats, calls, last_use)
-    if len(leaked) >= _LOOP_FROM and not is_kept:
+    is_reused = all(held.uses >= _LOOP_FROM for held in leaked)
+    has_settled = not still_called and (len(leaked) < _LOOP_FROM or is_reused)
+    is_set_up = not stats.is_in_loop and ending.last_execution > stats.last
+    is_harmless = is_kept or has_settled or is_set_up or max(tally.callers.values()) == 1
+    tally.is_warning = ending.at_exit and is_harmless and not stats.when_short
+    if len(leaked) >= _LOOP_FROM and not (is_kept or tally.is_warning):
         if not stats.makes_plans:
             tally.bytes_per_call = round(median(h.nbytes for h in leaked) * len(leaked) / calls)
         elif has_rate:
             grown = min(per_call * stats.made, growth.used_bytes)
             tally.nbytes = _plans_share(stats, holding, grown)
             tally.bytes_per_call = round(tally.nbytes / calls)
-        still_called = last_use - stats.last <= max(3 * cadence, 0.05 * (stats.last - stats.first))
         if room_bytes is not None and has_rate and still_called:
             calls_left = (room_bytes + _OPEN_PAGES_BYTES) / per_call * calls / stats.made
             tally.forecast_call = calls + 1 + int(calls_left)
@@ -152,18 +158,9 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
         uses = sum(held.uses for held in leaked)
         tally.message += f" This does not grow: {uses:,} executions reuse what was planned."
         tally.situation = "kept"
-    if ending.at_exit and not stats.when_short and (is_kept or _is_made_once(stats, tally)):
-        tally.is_warning, tally.bytes_per_call, tally.forecast_call = True, None, None
+    if tally.is_warning:
         tally.message += " It did no harm in this run, since the program's end releases it."
     return tally
-
-
-def _is_made_once(stats: CallSiteStats, tally: FindingBuilder) -> bool:
-    """No caller left more than one, or they were all made before the first was used."""
-    leaked = stats.leaked
-    is_set_up = len(leaked) < _LOOP_FROM and any(held.first_use for held in leaked)
-    is_set_up &= all(not 0 < held.first_use < stats.last for held in leaked)
-    return is_set_up or max(tally.callers.values()) == 1
 
 
 def _is_kept(stats: CallSiteStats, calls: int, last_use: int) -> bool:

@@ -17,6 +17,7 @@ from fftscope.core.events import (
     HandleEvent,
     MakePlan,
     OtherCall,
+    ResizeWorkArea,
     SetWorkArea,
     StreamEvent,
 )
@@ -64,6 +65,7 @@ class Ledger(Lifetimes):
             MakePlan: self._plan,
             Configure: self._configure,
             SetWorkArea: self._set_work_area,
+            ResizeWorkArea: self._resize_work_area,
             Execute: self._execute,
             Destroy: self._destroy,
             OtherCall: lambda event, taken: None,
@@ -97,12 +99,15 @@ class Ledger(Lifetimes):
         if self._memory.met_unseen:
             yield "the sizes of pinned, mapped or shared buffers"
 
+    def lose_context(self) -> None:
+        self._memory.has_lost_context = True
+        self._accesses.finish_all()
+
     def release_buffers(self) -> None:
-        """Their context is gone."""
+        """A context is gone, and any of them may have gone with it. Their sizes stay known."""
         for buffer in self.buffers.values():
             buffer.release()
         self.buffers.clear()
-        self._memory.live.clear()
 
     def _fail(self, event: Event) -> None:
         key, culprit = failure_key(event), self._memory.may_have_faulted
@@ -125,9 +130,10 @@ class Ledger(Lifetimes):
                 self._accesses.forget(pointer, pointer + held.nbytes)
 
     def _free(self, event: Free, taken: int) -> None:
-        if event.ok and (buffer := self.buffers.pop(event.pointer, None)):
-            buffer.release()
+        if event.ok:
             self._memory.freed(event.pointer, event.site)
+            if buffer := self.buffers.pop(event.pointer, None):
+                buffer.release()
 
     def _open(self, event: HandleEvent) -> int:
         self._destroyed.pop(event.handle, None)
@@ -155,7 +161,7 @@ class Ledger(Lifetimes):
         held = self._newest_plan = self.hold_plan(site, nbytes, key)
         held.spend(event.seconds)
         held.note_thread(event.thread)
-        plan = self.plans[event.handle] = LivePlan(held, site, facts)
+        plan = self.plans[event.handle] = LivePlan(held, site, facts, work_bytes=work_bytes)
         plan.work_area = created.work_area if created else None
         if facts:
             plan.tally = self.inventory.planned(
@@ -195,6 +201,12 @@ class Ledger(Lifetimes):
     def _configure(self, event: Configure, taken: int) -> None:
         if event.status == status.INVALID_PLAN:
             self._misused(event)
+
+    def _resize_work_area(self, event: ResizeWorkArea, taken: int) -> None:
+        if plan := self.plans.get(event.handle):
+            plan.work_bytes = event.work_bytes
+            if plan.tally:
+                plan.tally.work_bytes = event.work_bytes
 
     def _set_work_area(self, event: SetWorkArea, taken: int) -> None:
         if not self._misused(event) and event.ok:
@@ -264,10 +276,10 @@ class Ledger(Lifetimes):
 
     def _check_buffers(self, event: Execute, plan: LivePlan) -> bool:
         """Returns whether the input and the output are known, and sound."""
-        facts, key = plan.facts, plan.held.plan
+        facts = plan.facts
         is_captured = event.ok and event.stream is None  # so its memory may not exist yet
         if not is_captured and (plan.work_area or event.status == status.NO_WORKSPACE):
-            self._memory.check_work_area(event, plan, (key and key.work_bytes) or 0)
+            self._memory.check_work_area(event, plan, plan.work_bytes or 0)
         if facts and event.executed_as and event.executed_as != facts.type:
             silently = ", and cuFFT gives no error" if event.ok else ""
             message = f"A {facts.type} plan is executed as {event.executed_as}{silently}."

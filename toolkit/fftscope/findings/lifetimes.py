@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from fftscope.core.callsite import CallSite
+from fftscope.core.events import Execute
 from fftscope.core.transform import Transform
 from fftscope.findings.cache_rules import FrameworkCache
 from fftscope.findings.failed_plans import FailedPlan, explain_failure
@@ -67,7 +68,7 @@ class Lifetimes:
     def __init__(self, capacity_bytes: int | None = None) -> None:
         """`capacity_bytes` is how much could be allocated at the start, for a leak's forecast."""
         self.capacity_bytes = capacity_bytes
-        self.position = self.last_use = 0
+        self.position = self.last_use = self.last_execution = 0
         self.growth = GrowthRate()
         self._lines: dict[tuple[bool, bool, str | None], CallSiteStats] = {}
         self._tallies: dict[tuple[str, str], FindingBuilder] = {}
@@ -86,6 +87,8 @@ class Lifetimes:
         self.position += times
         if is_use:
             self.last_use = self.position
+        if call == Execute.name:
+            self.last_execution = self.position
         return self.growth.add(self.position, call, site.where, used_bytes)
 
     def hold_buffer(self, site: CallSite, nbytes: int, is_judged: bool = True) -> LiveResource:
@@ -129,16 +132,6 @@ class Lifetimes:
         tally.callers[site.caller] += times
         return tally
 
-    def plan_failed(
-        self,
-        site: CallSite,
-        answer: str | None,
-        transform: Transform | None,
-        wanted_bytes: int | None,
-        free_bytes: int | None,
-    ) -> FindingBuilder:
-        return self.failed_plan(site, FailedPlan(answer, transform, wanted_bytes, free_bytes))
-
     def failed_plan(self, site: CallSite, failed: FailedPlan) -> FindingBuilder:
         tally, transform = self.mistake("failed_plan", site, ""), failed.transform
         if tally.count == 1:
@@ -170,7 +163,9 @@ class Lifetimes:
         self, excused: Excuse = lambda stats: False, *, at_exit: bool = False
     ) -> list[FindingBuilder]:
         """The leaks, growing caches and wasted planning. An `excused` line leaks only in a pile."""
-        ending = FinalState(self.growth, self.last_use, self.room_bytes, excused, at_exit)
+        ending = FinalState(
+            self.growth, self.last_use, self.last_execution, self.room_bytes, excused, at_exit
+        )
         return list(judge_sites(self._lines.values(), ending))
 
     def findings(
@@ -196,4 +191,5 @@ class Lifetimes:
         if (stats := self._lines.get(key)) is None:
             kind = FrameworkCache if is_cache else CallSiteStats
             stats = self._lines[key] = kind(site, makes_plans, self.position)
+        stats.is_in_loop |= self.last_execution > stats.first
         return stats

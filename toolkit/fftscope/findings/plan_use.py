@@ -60,6 +60,7 @@ class LivePlan:
     site: CallSite
     facts: PlanFacts | None = None
     tally: PlanTally | None = None
+    work_bytes: int | None = None
     work_area: WorkArea | None = None
     ignored_layout: Layout | None = None  # until its first execution has been held against it
     ignored_finding: FindingBuilder | None = None

@@ -19,10 +19,13 @@ class Ranges(Generic[Value]):
     def at(self, address: int) -> tuple[int, int, Value] | None:
         if found := self.by_start.get(address):
             return found
-        if index := bisect_right(self._starts, address):
-            found = self.by_start[self._starts[index - 1]]
-            return found if address < found[1] else None
-        return None
+        found = self.before(address)
+        return found if found and address < found[1] else None
+
+    def before(self, address: int) -> tuple[int, int, Value] | None:
+        """The last that starts at or before it."""
+        index = bisect_right(self._starts, address)
+        return self.by_start[self._starts[index - 1]] if index else None
 
     def touching(self, start: int, end: int) -> Sequence[tuple[int, int, Value]]:
         by_start, starts = self.by_start, self._starts
@@ -33,13 +36,22 @@ class Ranges(Generic[Value]):
 
     def put(self, start: int, end: int, value: Value) -> None:
         if not ((found := self.by_start.get(start)) and found[1] >= end):
-            if len(self._starts) == self._most:
+            if self._most and len(self._starts) >= self._most:
                 self.clear()
             first, last = self._indices(start, end)
             for each in self._starts[first:last]:
                 del self.by_start[each]
             self._starts[first:last] = (start,)
         self.by_start[start] = start, end, value
+
+    def paint(self, start: int, end: int, value: Value) -> None:
+        """Like `put`, but what it touches keeps the parts that it does not cover."""
+        touched = self.touching(start, end)
+        self.put(start, end, value)
+        if touched and touched[0][0] < start:
+            self.put(touched[0][0], start, touched[0][2])
+        if touched and touched[-1][1] > end:
+            self.put(end, touched[-1][1], touched[-1][2])
 
     def drop(self, start: int, end: int) -> None:
         first, last = self._indices(start, end)

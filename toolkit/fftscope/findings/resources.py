@@ -87,6 +87,7 @@ class CallSiteStats:
     when_short: tuple[int, int] | None = None  # how many it held when memory ran out, and bytes
     sizes: dict[PlanKey, LikePlans] = field(default_factory=dict)
     callers: Counter[str | None] = field(default_factory=Counter)
+    is_in_loop: bool = False  # something was executed between its first and its last
     revisits: bool = False  # it went back to a plan that it had used before making a newer one
     evicts: bool = False  # it destroyed an older plan, and went on making new ones
     _dropped_older: bool = False

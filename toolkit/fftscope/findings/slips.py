@@ -12,25 +12,40 @@ Choice = tuple[float, str | None]  # a factor of the size, and the slip that giv
 
 def likely_slip(transform: Transform, side: int, room_bytes: int) -> str:
     """A sentence, or nothing. `side` is 0 for the input and 1 for the output."""
+    laid_out = transform.buffer_shapes[side]
+    if transform.is_strided if transform.inplace else not laid_out.is_dense:
+        return _slip_in_layout(laid_out, room_bytes)
     dense = contiguous(transform).buffer_shapes
     # In place the spectrum is the larger.
     shape = dense[transform.kind != "c2r"] if transform.inplace else dense[side]
     rows = math.prod(shape.shape[:-1])
-    choices = product(_batches(shape), _lines(transform, shape), _element_sizes(shape))
+    choices = product(_element_sizes(shape), _lines(transform, shape), _batches(shape))
     fitting = [
-        [slip for _, slip in choice if slip]
+        [slip for _, slip in reversed(choice) if slip]
         for choice in choices
         if rows * math.prod(factor for factor, _ in choice) == room_bytes
     ]
     if fitting and all(fitting):
         fewest = min(map(len, fitting))
         readings = (" and ".join(slips) for slips in fitting if len(slips) == fewest)
-        return f"That is its size {', or '.join(readings)}."
-    if transform.layout and room_bytes >= shape.nbytes:
-        return "That would hold the elements, but not the gaps that the plan's layout puts between."
+        return f"That would be its size {', or '.join(readings)}."
     one_bytes = shape.nbytes // shape.batch
-    if not transform.layout and room_bytes and not room_bytes % one_bytes:
+    if shape.is_dense and not fitting and room_bytes and not room_bytes % one_bytes:
         return f"That holds {room_bytes // one_bytes:,} of the batch of {shape.batch:,}."
+    return ""
+
+
+def _slip_in_layout(shape: BufferShape, room_bytes: int) -> str:
+    one = shape._replace(batch=1)
+    if shape.batch > 1 and room_bytes == one.nbytes:
+        return f"That would be its size for one transform, without the batch of {shape.batch:,}."
+    if room_bytes == shape.batch * shape.distance * shape.element_bytes:
+        return (
+            f"That would be the batch times the distance, but the last transform reaches "
+            f"{one.extent - shape.distance:,} elements further."
+        )
+    if room_bytes >= shape.elements * shape.element_bytes:
+        return "That would hold the elements, but not the gaps that the plan's layout puts between."
     return ""
 
 
@@ -62,6 +77,6 @@ def _element_sizes(shape: BufferShape) -> Iterator[Choice]:
     value = f"a {'complex' if shape.is_complex else 'real'} {shape.precision}"
     yield whole, None
     yield 1, f"in elements, where bytes were meant: {value} takes {whole}"
-    for nbytes in (2, 4, 8):
-        if nbytes < whole:
+    for nbytes in (2, 4, 8):  # a real value for a complex one, a lower precision, or both
+        if nbytes == whole // 2 or nbytes == whole // 4 == 4:
             yield nbytes, f"with {nbytes} bytes for each element, where {value} takes {whole}"

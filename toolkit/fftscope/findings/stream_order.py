@@ -4,7 +4,7 @@ from fftscope.core.events import DEFAULT_STREAM
 
 Clock = dict[int, int]  # for each stream, its last tick that is known to be over
 
-_MOST_STREAMS = 256
+_MOST_STREAMS = 96
 _MOST_MARKS = 4096
 
 

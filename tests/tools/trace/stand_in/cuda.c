@@ -70,7 +70,7 @@ int cuLaunchKernel(uint64_t function) { return function == 1 ? fault = 700, 0 : 
 #define WAITS(name) int name(void) { return fault; }
 WAITS(cuMemsetD8_v2) WAITS(cuMemsetD8Async) WAITS(cuMemcpy2D_v2) WAITS(cuCtxSynchronize)
 WAITS(cuStreamSynchronize) WAITS(cuStreamQuery) WAITS(cuStreamWaitEvent) WAITS(cuEventRecord)
-WAITS(cuEventSynchronize) WAITS(cuEventQuery) WAITS(cuGraphLaunch)
+WAITS(cuEventSynchronize) WAITS(cuEventQuery) WAITS(cuGraphLaunch) WAITS(cuStreamWaitValue32_v2)
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *data) { return function(data), 0; }
 
 int cuStreamCreate(struct stream **made, unsigned flags) {

@@ -31,7 +31,7 @@ int cudaStreamWaitEvent(cudaStream_t, cudaEvent_t);
 int cudaStreamBeginCapture(cudaStream_t, int), cudaStreamEndCapture(cudaStream_t, cudaGraph_t *);
 int cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t), cudaGraphLaunch(cudaGraphExec_t, cudaStream_t);
 int cudaLaunchHostFunc(cudaStream_t, void (*)(void *), void *);
-int cudaLaunchStandIn(int faults, cudaStream_t);
+int cudaLaunchStandIn(int faults, cudaStream_t), cudaWaitValueStandIn(cudaStream_t);
 
 #ifdef __cplusplus
 }

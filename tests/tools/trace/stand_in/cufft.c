@@ -72,6 +72,7 @@ int cufftPlan3d(int *p, int x, int y, int z, int type) { return MANY(3, 1, x, y,
 
 int cufftSetAutoAllocation(int p, int on) { return exists(p) ? plans[p].manual = !on, 0 : 1; }
 int cufftSetWorkArea(int p, void *area) { return exists(p) ? plans[p].given = area, 0 : 1; }
+int cufftXtSetWorkAreaPolicy(int p, int policy, size_t *s) { return plans[p].bytes = 0; }
 int cufftSetStream(int p, cudaStream_t stream) { return !exists(p); }
 int cufftXtSetCallback(int p, void **routine, int type, void **data) { return !exists(p) ?: routine ? 0 : 14; }
 // As from cuFFT 12.4 on, it plans through the library's own exported functions.

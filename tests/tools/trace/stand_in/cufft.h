@@ -38,6 +38,7 @@ int cufftExecD2Z(int, void *, void *);
 int cufftSetStream(int, cudaStream_t);
 int cufftEstimate1d(int, int, int, size_t *);
 int cufftXtSetCallback(int, void **, int, void **);
+int cufftXtSetWorkAreaPolicy(int, int, size_t *);
 int cufftXtExec(int, void *, void *, int);
 int cufftXtMalloc(int, cudaLibXtDesc **, int);
 int cufftXtFree(cudaLibXtDesc *);

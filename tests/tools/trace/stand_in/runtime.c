@@ -60,4 +60,5 @@ int cudaStreamEndCapture(cudaStream_t s, cudaGraph_t *graph) DRIVER(cuStreamEndC
 int cudaGraphInstantiate(cudaGraphExec_t *ready, cudaGraph_t graph) { return 0; }
 int cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t s) DRIVER(cuGraphLaunch, W ready, W s)
 int cudaLaunchHostFunc(cudaStream_t s, void (*f)(void *), void *data) DRIVER(cuLaunchHostFunc, W s, W f, W data)
+int cudaWaitValueStandIn(cudaStream_t s) DRIVER(cuStreamWaitValue32, W s)
 int cudaLaunchStandIn(int faults, cudaStream_t s) DRIVER(cuLaunchKernel, faults ? 1 : 2, 1, 1, 1, 1, 1, 1, 0, W s)

@@ -25,7 +25,7 @@ class FrameworkRelease(NamedTuple):
 
 def choose_release(via: str) -> FrameworkRelease:
     if via in _NAMED:
-        return _cupy(_NAMED[via], f"This describes CuPy {_NAMED[via]}, as asked.")
+        return _cupy(_NAMED[via], None)
     if via != "cupy":
         return FrameworkRelease(via, via)
     if not (installed := _installed_cupy()):
@@ -48,7 +48,7 @@ def choose_release(via: str) -> FrameworkRelease:
     )
 
 
-def _cupy(release: Version, note: str) -> FrameworkRelease:
+def _cupy(release: Version, note: str | None) -> FrameworkRelease:
     rules = CUPY_BY_NVMATH if release == _FIRST_BY_NVMATH else "cupy"
     return FrameworkRelease("cupy", rules, str(release), note)
 

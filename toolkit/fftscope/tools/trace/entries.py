@@ -70,7 +70,10 @@ def read_plan(entry: str, stored: bytes) -> PlanArguments:
         return asked._replace(transform=unchecked(transform, layout=layout))
     if not (inembed and onembed):
         return PlanArguments(work_bytes=asked.work_bytes)  # what such a cuFFT does is not known
-    return asked._replace(transform=with_layout(transform, **asdict(layout)))
+    transform = with_layout(transform, **asdict(layout))
+    if transform.layout is None and kind != "c2c":  # in place it stays unpadded, unlike no layout
+        transform = unchecked(transform, layout=Layout.of(*transform.dense_shapes))
+    return asked._replace(transform=transform)
 
 
 def _xt_meaning(input_type: int, output_type: int) -> tuple[str, str] | None:

@@ -44,7 +44,7 @@ def judge_saved(saved: StrPath | TraceResult, model: Model, fail_on: FailOn) -> 
     old = saved if isinstance(saved, TraceResult) else read_record(saved, {"trace": TraceResult})
     if old.recording is None:
         raise InputError(
-            "This trace was saved by fftscope 1.0, which kept its findings but not its calls. "
+            "This trace is from a release that saved its findings but not its calls. "
             "fftscope report still shows it. To have it judged anew, trace the program again."
         )
     kept = recording.decode(old.recording)

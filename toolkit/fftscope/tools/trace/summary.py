@@ -35,9 +35,8 @@ _NOT_ALL_KEPT = (
     "here is only the first of them. Judging it again covers that part."
 )
 _DISTURBED = (
-    "Other processes took memory on this card meanwhile, or else NVML lists it under none, as with "
-    "managed memory. Readings are of the whole card, so the peak and a leak's rate may include "
-    "theirs."
+    "Other processes, or managed memory, took part of this card meanwhile. The peak and a leak's "
+    "rate may include that."
 )
 _MAY_HAVE_SPILLED = (
     "The card filled up, and under WSL what does not fit spills to host memory. No reading shows "
@@ -179,7 +178,7 @@ def _process_notes(process: TracedProcess, circumstances: Circumstances) -> Iter
             yield f"A process ended inside {store.names[entry]}, called at {where}."
     if process.is_cut_short and process.ledger.plans:
         yield "A process was cut short, so what it held counts as leaked only if it piled up."
-    if circumstances.moved_bytes > max(_NOTABLE_BYTES, memory.peak_bytes / 4):
+    if memory.peak_bytes and circumstances.moved_bytes > max(_NOTABLE_BYTES, memory.peak_bytes / 4):
         yield _DISTURBED
     free = memory.first_free_bytes
     if circumstances.is_wsl and free is not None and memory.peak_bytes > free - _NOTABLE_BYTES:

@@ -17,6 +17,7 @@ from fftscope.core.events import (
     Free,
     MakePlan,
     OtherCall,
+    ResizeWorkArea,
     SetWorkArea,
     StreamEvent,
 )
@@ -47,7 +48,7 @@ _MOST_REMEMBERED = 4096
 _UNKNOWN = TracedSite()
 _DEVICE_FINISHED = DeviceFinished()
 _EXECUTIONS = Action.EXECUTE, Action.EXECUTE_DESCRIPTOR
-_CHANGES_PLAN = frozenset({Action.SET_AUTO_ALLOCATION, Action.SET_INDIRECT})
+_CHANGES_LATER_EVENTS = frozenset({Action.SET_AUTO_ALLOCATION, Action.SET_INDIRECT, Action.GATE})
 _LAST_OF_CUFFT = Action.DESTROY
 
 
@@ -127,7 +128,11 @@ class TracedProcess:
         if self._has_indirect:
             yield "the buffers of plans with callbacks or on several GPUs"
         if self._has_captured:
-            yield "the order of work inside CUDA graphs"
+            yield "the order and the number of executions in CUDA graphs"
+        if self.counts[Action.GATE]:
+            yield "streams, from the first one that waited for a value or a semaphore"
+        elif self.counts[Action.BARRIER]:
+            yield "races across a graph, a host function, a 3-D copy or a long stretch with no FFT"
 
     def _is_excused(self, stats: CallSiteStats) -> bool:
         if (stats.makes_plans, stats.site.where) in self._held_on_purpose:
@@ -155,7 +160,7 @@ class TracedProcess:
                 continue
             if (events := remembered.get(record)) is None:
                 events = self._events_of(read_call(record))
-                if len(remembered) >= _MOST_REMEMBERED or action in _CHANGES_PLAN:
+                if len(remembered) >= _MOST_REMEMBERED or action in _CHANGES_LATER_EVENTS:
                     remembered.clear()
                 else:
                     remembered[record] = events
@@ -199,9 +204,7 @@ class TracedProcess:
         if action in _EXECUTIONS:
             return (self._execution(call, handle, site, known),)
         if action == Action.SET_WORK_AREA:
-            is_unmapped = bool(
-                call.flags & Flag.TARGET_UNMAPPED and not call.flags & Flag.NOT_QUEUED
-            )
+            is_unmapped = bool(call.flags & Flag.TARGET_UNMAPPED)
             details = {"handle": handle, "pointer": call.target, "is_unmapped": is_unmapped}
             return (self._event(SetWorkArea, call, site, **details),)
         if call.status and traced.is_delegated:
@@ -210,6 +213,9 @@ class TracedProcess:
             return (self._event(OtherCall, call, site, call=entry),)
         if call.status or known is None:
             return (self._event(Configure, call, site, handle=handle, call=entry),)
+        if action == Action.RESIZE_WORK_AREA:
+            work_bytes = call.nbytes if call.nbytes < 2**63 else None
+            return (self._event(ResizeWorkArea, call, site, handle=handle, work_bytes=work_bytes),)
         if action == Action.SET_AUTO_ALLOCATION:
             known.auto_allocation = bool(call.target)
         elif action == Action.SET_INDIRECT:
@@ -229,7 +235,7 @@ class TracedProcess:
             handle=handle,
             executed_as=self._executed_as[call.entry],
             # Unless the driver's calls are seen, nothing would seem to order any two streams.
-            stream=call.stream if self._sees_driver else None,
+            stream=call.stream if self._sees_driver and not self.counts[Action.GATE] else None,
         )
         if call.action == Action.EXECUTE and not (known and known.is_indirect):
             event.source, event.target = call.source, call.target
@@ -358,7 +364,7 @@ class TracedProcess:
     def _reset(self, call: Call, record: bytes, traced: TracedSite, taken: int) -> None:
         """Its buffers are released only if the program goes on, so that a pile still shows."""
         self._was_reset |= not call.status
-        self.ledger.add(_DEVICE_FINISHED)
+        self.ledger.lose_context()
 
 
 def _handle_of(call: Call) -> int:

@@ -10,6 +10,7 @@ from fftscope.core.callsite import UNKNOWN_SITE, CallSite
 from fftscope.core.layout import REAL_BYTES
 from fftscope.core.provenance import MODELLED
 from fftscope.core.transform import Transform
+from fftscope.findings.failed_plans import FailedPlan
 from fftscope.findings.finding import Finding
 from fftscope.findings.inventory import Inventory, PlanTally
 from fftscope.findings.lifetimes import Lifetimes
@@ -151,7 +152,7 @@ class WatchLog:
             if self.failed_plan and may_be_memory and free is not None:
                 wanted = self.failed_plan.wanted_to_plan(True, free)
             site = site._replace(framework=FRAMEWORK_IDS.get(library))
-            tally = self._lifetimes.plan_failed(site, answer, transform, wanted, free)
+            tally = self._lifetimes.failed_plan(site, FailedPlan(answer, transform, wanted, free))
         if may_be_memory:  # against the whole card, so that a few small plans are not blamed
             whole = card.used_bytes + card.free_bytes if card else self._held_bytes
             self._lifetimes.ran_short((call, answer, site.where), whole, tally)

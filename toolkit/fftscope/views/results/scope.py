@@ -8,9 +8,7 @@ from fftscope.views import parts
 from fftscope.views.blocks import Block, Notes
 from fftscope.views.kinds import ResultView
 
-_UNCHECKED = (
-    "It was not checked whether each execution's data was large enough, or still allocated."
-)
+_UNCHECKED = "The values and the order of dimensions were not checked."
 
 
 def describe(result: ScopeResult) -> Iterator[Block]:

@@ -87,16 +87,23 @@ static void execute(struct call *call, const struct site *site, const word *argu
   journal_call(call);
 }
 
+static int64_t work_bytes_of(const struct call *call) {
+  int (*get_size)(int, size_t *) = libraries[call->library].get_size;
+  size_t sizes[MOST_DEVICES] = {0}, total = 0;  // a plan on several GPUs has a size for each
+  if (!get_size || get_size(call->handle, sizes)) return UNKNOWN;
+  for (int i = 0; i < MOST_DEVICES; i++) total += sizes[i];
+  return total;
+}
+
 static void configure(struct call *call, const struct site *site, const word *arguments,
                       int *error) {
   call->status = forward(site, arguments, error);
   if (call->action == QUERY) call->handle = 0;
   if (call->action == SET_AUTO_ALLOCATION) call->target = (int)arguments[1] != 0;
   if (call->action == SET_WORK_AREA) call->target = arguments[1];
-  if (call->target && call->action == SET_WORK_AREA && kind_of_memory(call->target) == UNMAPPED) {
-    stream_number(plan_of(call)->stream, 0, &call->flags);  // a capture's memory is mapped later
+  if (call->action == SET_WORK_AREA && call->target && kind_of_memory(call->target) == UNMAPPED)
     call->flags |= TARGET_UNMAPPED;
-  }
+  if (call->action == RESIZE_WORK_AREA && !call->status) call->bytes = work_bytes_of(call);
   if (call->action == SET_STREAM && !call->status) plan_of(call)->stream = arguments[1];
   if (call->action == SET_INDIRECT && !call->status) plan_of(call)->has_callback = 1;
   if (call->status) sample_stack_of(call, site);
@@ -120,14 +127,8 @@ static void describe_plan(struct plan *plan, const word *arguments) {
   // No address depends on an embedding's first element, so cuFFT itself may never read it.
   copy_lengths(plan->embeddings[0], arguments[3], width, 1, rank);
   copy_lengths(plan->embeddings[1], arguments[onembed], width, 1, rank);
-  int (*get_size)(int, size_t *) = libraries[call->library].get_size;
-  size_t sizes[MOST_DEVICES] = {0};  // a plan on several GPUs has a size for each
-  plan->work_bytes = UNKNOWN;
+  plan->work_bytes = call->status ? UNKNOWN : work_bytes_of(call);
   if (call->status) return;
-  if (get_size && !get_size(call->handle, sizes)) {
-    plan->work_bytes = 0;
-    for (int i = 0; i < MOST_DEVICES; i++) plan->work_bytes += sizes[i];
-  }
   look_at_exit();
 }
 
@@ -148,6 +149,7 @@ static void change(struct call *given, const struct site *site, const word *argu
   int plans = action == PLAN || action == MAKE_PLAN;
   if (python_is_ending()) call->flags |= PYTHON_IS_ENDING;
   if (action == FREE_DESCRIPTOR) call->target = arguments[0];
+  if (plans) redirect_linked_calls();
   uint64_t changes_before = change_count();
   change->free_before = free_device_bytes(call->library, &call->device);
   struct change *stored = releases ? journal_change(change, sizeof *change) : NULL;

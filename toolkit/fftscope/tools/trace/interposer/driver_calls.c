@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, FIRST_FAULT = 700, PER_THREAD_STREAM = 2 };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, FIRST_FAULT = 700 };
 enum { HOST_MEMORY = 1, ARRAY_MEMORY = 3, MOST_OWN = 32 };
 
 struct launch_config {
@@ -173,11 +173,12 @@ int intercept_driver(const struct hook *hook, void *caller, const word *a) {
   }
   int error = errno, status, is_change = action == ALLOCATE || action == FREE || action == RESET;
   inside_call++;
-  if (hook->is_newer && is_change && store_header()) store_header()->misses_driver_calls = 1;
+  if (hook->is_newer && is_change) note_missed_driver_calls();
   if (hook->is_newer) action = BARRIER;
   // Before the call, since a host function that it queues may wake another thread at once.
-  if (action == BARRIER && follows_streams())
-    journal_stream_call(&(struct call){.entry = hook->entry, .action = BARRIER}, 0);
+  int is_opaque = action == BARRIER || action == GATE;
+  if (action == GATE || (action == BARRIER && follows_streams()))
+    journal_stream_call(&(struct call){.entry = hook->entry, .action = action}, 0);
   if ((action == FREE && a[0]) || action == RESET) {
     status = release(hook, caller, a, &error);
   } else {
@@ -186,7 +187,7 @@ int intercept_driver(const struct hook *hook, void *caller, const word *a) {
     error = errno;
     if (action == ALLOCATE) record_allocation(hook, caller, a, status);
     else if (status) record_failure(hook, caller, status);
-    else if (!is_change && action != BARRIER && follows_streams()) record_on_stream(hook, caller, a);
+    else if (!is_change && !is_opaque && follows_streams()) record_on_stream(hook, caller, a);
   }
   inside_call--;
   errno = error;

@@ -6,14 +6,17 @@
 
 #include <string.h>
 
-enum { NOT_FOUND = 500, PER_THREAD_FLAG = 2, NEWEST_KNOWN_VERSION = 13000, MOST_HOOKS = 512 };
+enum { PER_THREAD_FLAG = 2, NEWEST_KNOWN_VERSION = 13000, MOST_HOOKS = 512 };
+enum { RESOLVER = ENTRY_COUNT };  // the entry of cuGetProcAddress, which is never recorded
+
+static int call_hook(const struct hook *hook, void *caller, const word *arguments);
 
 // One stub for each function that is handed out, since a stub can carry no other argument.
 static struct hook hooks[MOST_HOOKS];
 #define SLOT(number) \
   static PLAIN int slot_##number(PARAMETERS) { \
     const word arguments[] = ARGUMENTS; \
-    return intercept_driver(&hooks[number], __builtin_return_address(0), arguments); \
+    return call_hook(&hooks[number], __builtin_return_address(0), arguments); \
   }
 #define LISTED(number) slot_##number,
 #define EIGHT(X, octal) \
@@ -28,8 +31,9 @@ EVERY_SLOT(SLOT)
 static const function slots[MOST_HOOKS] = {EVERY_SLOT(LISTED)};
 
 static void *stub_for(struct hook wanted) {
-  if (is_ours(wanted.target)) return wanted.target;
   int slot = 0;
+  for (int i = 0; i < MOST_HOOKS; i++)
+    if (slots[i] == wanted.target) return wanted.target;
   store_lock();
   for (struct hook *hook = hooks; slot < MOST_HOOKS && hook->target; hook++, slot++)
     if (hook->target == wanted.target && hook->entry == wanted.entry &&
@@ -38,7 +42,7 @@ static void *stub_for(struct hook wanted) {
   if (slot < MOST_HOOKS && !hooks[slot].target) hooks[slot] = wanted;
   store_unlock();
   if (slot < MOST_HOOKS) return slots[slot];
-  if (store_header()) store_header()->misses_driver_calls = 1;
+  note_missed_driver_calls();
   return wanted.target;
 }
 
@@ -56,78 +60,47 @@ static const struct symbol {
   int entry, is_per_thread;
 } symbols[] = {
 #define SYMBOL(symbol, name, is_per_thread) {#symbol, name##_entry, is_per_thread},
-    DRIVER_ENTRY_POINTS(SYMBOLS){0}};
-#undef SYMBOL
+    DRIVER_ENTRY_POINTS(SYMBOLS){"cuGetProcAddress", RESOLVER, 0},
+    {"cuGetProcAddress_v2", RESOLVER, 0},
+    {0}};
 
-static void *linked_function(const char *name, void *caller, void **known) {
-  void *found = __atomic_load_n(known, __ATOMIC_RELAXED);
-  if (!found && !(found = visible_to(caller, name))) found = driver_function(name);
-  __atomic_store_n(known, found, __ATOMIC_RELAXED);
-  return found;
-}
-
-// For programs that are linked with -lcuda.
-#define SYMBOL(symbol, name, is_per_thread) \
-  EXPORTED PLAIN int symbol(PARAMETERS) { \
-    static void *known; \
-    const word arguments[] = ARGUMENTS; \
-    void *caller = __builtin_return_address(0); \
-    struct hook hook = {linked_function(#symbol, caller, &known), name##_entry, is_per_thread, 0}; \
-    return hook.target ? intercept_driver(&hook, caller, arguments) : NOT_FOUND; \
-  }
-DRIVER_ENTRY_POINTS(SYMBOLS)
-
-typedef int (*resolver)(const char *name, void **found, int version, uint64_t flags, void *result);
-static void *resolvers[2];  // the driver's own: without and with the fifth argument
-static void *stand_in_for_resolver(int is_v2, void *found);
-
-static int resolve(int is_v2, void *caller, const char *name, void **found, int version,
-                   uint64_t flags, void *result) {
-  const char *own_name = is_v2 ? "cuGetProcAddress_v2" : "cuGetProcAddress";
-  resolver real = linked_function(own_name, caller, &resolvers[is_v2]);
-  int status = real ? real(name, found, version, flags, result) : NOT_FOUND, entry = CUFFT_COUNT;
+static int resolve(const struct hook *resolver, const word *arguments) {
+  const char *name = (const char *)arguments[0];
+  function *found = (function *)arguments[1];
+  int status = call_with(resolver->target, arguments), version = arguments[2], entry = CUFFT_COUNT;
   if (status || !name || !found || !*found) return status;
-  if (!strcmp(name, "cuGetProcAddress")) *found = stand_in_for_resolver(version >= 12000, *found);
   while (entry < ENTRY_COUNT && strcmp(name, entry_points[entry].name)) entry++;
-  if (entry == ENTRY_COUNT) return status;
-  void *known = *found;
-  if (version > NEWEST_KNOWN_VERSION && real(name, &known, NEWEST_KNOWN_VERSION, flags, NULL))
-    known = NULL;
-  *found = stub_for((struct hook){*found, entry, (flags & PER_THREAD_FLAG) != 0, known != *found});
+  if (entry == RESOLVER && strcmp(name, "cuGetProcAddress")) return status;
+  function known = *found;
+  const word older[MOST_ARGUMENTS] = {arguments[0], (word)&known, NEWEST_KNOWN_VERSION, arguments[3]};
+  if (version > NEWEST_KNOWN_VERSION && call_with(resolver->target, older)) known = NULL;
+  int is_per_thread = (arguments[3] & PER_THREAD_FLAG) != 0;
+  *found = stub_for((struct hook){*found, entry, is_per_thread, known != *found});
   return status;
 }
 
-static int resolve_v1(const char *name, void **found, int version, uint64_t flags) {
-  return resolve(0, __builtin_return_address(0), name, found, version, flags, NULL);
-}
-static int resolve_v2(const char *name, void **found, int version, uint64_t flags, void *result) {
-  return resolve(1, __builtin_return_address(0), name, found, version, flags, result);
-}
-EXPORTED __typeof__(resolve_v1) cuGetProcAddress __attribute__((alias("resolve_v1")));
-EXPORTED __typeof__(resolve_v2) cuGetProcAddress_v2 __attribute__((alias("resolve_v2")));
-
-static void *stand_in_for_resolver(int is_v2, void *found) {
-  void *unset = NULL;
-  if (!is_ours(found))
-    __atomic_compare_exchange_n(&resolvers[is_v2], &unset, found, 0, __ATOMIC_SEQ_CST,
-                                __ATOMIC_SEQ_CST);
-  return is_v2 ? (void *)resolve_v2 : (void *)resolve_v1;
+static int call_hook(const struct hook *hook, void *caller, const word *arguments) {
+  if (hook->entry != RESOLVER) return intercept_driver(hook, caller, arguments);
+  if (!hook->is_newer) return resolve(hook, arguments);
+  note_missed_driver_calls();
+  return call_with(hook->target, arguments);
 }
 
 static const struct symbol *symbol_named(const char *name) {
+  // Not with strncmp, which a sanitizer may not have ready when it calls dlsym.
+  if (name[0] != 'c' || name[1] != 'u' || name[2] < 'A' || name[2] > 'Z') return NULL;
   const struct symbol *symbol = symbols;
   while (symbol->name && strcmp(name, symbol->name)) symbol++;
   return symbol->name ? symbol : NULL;
 }
 
-static int is_resolver(const char *name) {
-  return !strcmp(name, "cuGetProcAddress") || !strcmp(name, "cuGetProcAddress_v2");
-}
-
-int is_driver_entry(const char *name) { return is_resolver(name) || symbol_named(name); }
+int is_driver_entry(const char *name) { return symbol_named(name) != NULL; }
 
 void *driver_stub(const char *name, void *found) {
-  if (is_resolver(name)) return stand_in_for_resolver(strstr(name, "_v2") != NULL, found);
   const struct symbol *symbol = symbol_named(name);
   return stub_for((struct hook){found, symbol->entry, symbol->is_per_thread, 0});
+}
+
+void note_missed_driver_calls(void) {
+  if (store_header()) store_header()->misses_driver_calls = 1;
 }

@@ -26,7 +26,7 @@
   X(cufftXtSetWorkArea, SET_INDIRECT, 0) \
   X(cufftXtClearCallback, ON_PLAN, 0) \
   X(cufftXtSetCallbackSharedSize, ON_PLAN, 0) \
-  X(cufftXtSetWorkAreaPolicy, ON_PLAN, 0) \
+  X(cufftXtSetWorkAreaPolicy, RESIZE_WORK_AREA, 0) \
   X(cufftXtQueryPlan, ON_PLAN, 0) \
   X(cufftSetPlanPropertyInt64, ON_PLAN, 0) \
   X(cufftGetPlanPropertyInt64, ON_PLAN, 0) \
@@ -112,13 +112,13 @@ enum { NO_STREAM = -1, IN_CONFIG = -2 };
   X(cuGraphLaunch, BARRIER, 0, NO_STREAM, V1, PTSZ) \
   X(cuLaunchHostFunc, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
   X(cuStreamAddCallback, BARRIER, 0, NO_STREAM, V1, PTSZ) \
-  X(cuStreamWaitValue32, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
-  X(cuStreamWaitValue64, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
+  X(cuStreamWaitValue32, GATE, 0, NO_STREAM, BOTH, PTSZ) \
+  X(cuStreamWaitValue64, GATE, 0, NO_STREAM, BOTH, PTSZ) \
   X(cuStreamWriteValue32, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
   X(cuStreamWriteValue64, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
-  X(cuStreamBatchMemOp, BARRIER, 0, NO_STREAM, BOTH, PTSZ) \
+  X(cuStreamBatchMemOp, GATE, 0, NO_STREAM, BOTH, PTSZ) \
   X(cuSignalExternalSemaphoresAsync, BARRIER, 0, NO_STREAM, V1, PTSZ) \
-  X(cuWaitExternalSemaphoresAsync, BARRIER, 0, NO_STREAM, V1, PTSZ) \
+  X(cuWaitExternalSemaphoresAsync, GATE, 0, NO_STREAM, V1, PTSZ) \
   X(cuCtxRecordEvent, BARRIER, 0, NO_STREAM, V1, NONE) \
   X(cuCtxWaitEvent, BARRIER, 0, NO_STREAM, V1, NONE) \
   X(cuGreenCtxRecordEvent, BARRIER, 0, NO_STREAM, V1, NONE) \

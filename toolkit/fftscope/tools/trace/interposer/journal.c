@@ -11,7 +11,8 @@ static struct {
   unsigned generation;
   struct call recent[LONGEST_PERIOD];
   uint64_t count, count_at_change, period, matched;
-  uint64_t last_seen[REMEMBERED];  // by a call's hash
+  // By the hashes of a call and the one before, since one turn may have the same call twice.
+  uint64_t last_seen[REMEMBERED], last_hash;
   struct repeat *open;
 } loop;
 
@@ -49,8 +50,10 @@ static void count_repeat(void) {
 }
 
 static void append_call(const struct call *call, uint64_t launch_plus_one) {
-  uint64_t *last_seen = &loop.last_seen[hash(0, call, sizeof *call) % REMEMBERED];
+  uint64_t own_hash = hash(0, call, sizeof *call);
   store_lock();
+  uint64_t *last_seen = &loop.last_seen[(own_hash + 3 * loop.last_hash) % REMEMBERED];
+  loop.last_hash = own_hash;
   if (loop.generation != store_generation) forget_loop();
   if (equals_earlier(call, loop.period)) {
     loop.matched++;

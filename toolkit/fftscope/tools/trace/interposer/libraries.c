@@ -26,7 +26,15 @@ static void *module_of(void *address) {
   return address && dladdr(address, &info) ? info.dli_fbase : NULL;
 }
 
-int is_ours(void *address) { return module_of(address) == module_of(libraries); }
+static int is_ours(void *address) { return module_of(address) == module_of(libraries); }
+
+// A library that loads the driver by hand may have a variable of a function's name.
+int is_function(void *address) {
+  Dl_info info;
+  const Elf64_Sym *symbol = NULL;
+  if (!address || !dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT)) return 0;
+  return !symbol || ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT;
+}
 
 // Looks in the module at `address` and in what that depends on.
 static void *lookup_from(void *address, const char *name, int keep_loaded) {
@@ -58,7 +66,7 @@ static int library_of(void *address) {
   return number < MOST_LIBRARIES ? number : -1;
 }
 
-void *visible_to(void *caller, const char *name) {
+static void *visible_to(void *caller, const char *name) {
   void *next = real_dlsym(RTLD_NEXT, name), *own = lookup_from(caller, name, 0);
   if (!next || !own) return next ? next : own;
   // A global cuFFT may be another version than the caller's own. Any other library comes first.
@@ -84,17 +92,22 @@ struct target find_target(int entry, void *caller) {
 __attribute__((noinline)) static void *lookup_entry(void *handle, const char *name, void *caller) {
   int entry = 0;
   while (entry < CUFFT_COUNT && strcmp(name, entry_points[entry].name)) entry++;
-  if (entry == CUFFT_COUNT && !is_driver_entry(name)) return NULL;
+  if (entry == CUFFT_COUNT) return NULL;
   void *found = real_dlsym(handle, name);
   if (found && is_ours(found) && !(found = visible_to(caller, name))) return (void *)-1;
-  if (entry == CUFFT_COUNT) return found ? driver_stub(name, found) : NULL;
-  if (inside_call) return found;
   int library = found ? library_of(found) : -1;
   if (library < 0) return found;
   function unbound = NULL, *bound = &libraries[library].bound[entry];
   __atomic_compare_exchange_n(bound, &unbound, (function)found, 0, __ATOMIC_SEQ_CST,
                               __ATOMIC_SEQ_CST);
   return *bound == (function)found ? (void *)stubs[library][entry] : found;
+}
+
+__attribute__((noinline)) static void *lookup_driver_entry(void *handle, const char *name,
+                                                           void *caller) {
+  void *found = real_dlsym(handle, name);
+  if (!found && handle == RTLD_DEFAULT) found = lookup_from(caller, name, 0);
+  return is_function(found) ? driver_stub(name, found) : NULL;
 }
 
 static int starts_with(const char *text, const char *prefix) {
@@ -105,9 +118,13 @@ static int starts_with(const char *text, const char *prefix) {
 // JAX, nvmath, ctypes and the CUDA runtime ask a library for its functions, which LD_PRELOAD alone
 // does not see.
 EXPORTED void *dlsym(void *handle, const char *name) {
-  int is_drivers = starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z';
+  if (handle != RTLD_NEXT) redirect_linked_calls();
+  if (handle != RTLD_NEXT && is_driver_entry(name)) {
+    void *stub = lookup_driver_entry(handle, name, __builtin_return_address(0));
+    if (stub) return stub;
+  }
   int is_cuffts = starts_with(name, "cufft") || starts_with(name, "__cufft");
-  if ((is_drivers || is_cuffts) && handle != RTLD_NEXT) {
+  if (is_cuffts && handle != RTLD_NEXT && !inside_call) {
     void *found = lookup_entry(handle, name, __builtin_return_address(0));
     // Only we define it. Untraced, the lookup fails and leaves an error, as this one does.
     if (found == (void *)-1) return system_dlsym()(dlopen("libc.so.6", RTLD_LAZY), name);

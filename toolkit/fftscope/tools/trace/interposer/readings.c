@@ -3,7 +3,7 @@
 
 enum { COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, PAGEABLE_ACCESS = 88, HOST_PAGE_TABLES = 100 };
 enum { MEMORY_TYPE = 2, IS_MANAGED = 8, DEVICE_MEMORY = 2, NO_DEVICE = 100 };
-enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, NON_BLOCKING = 1 };
+enum { NON_BLOCKING = 1 };
 
 static void *driver;
 static int (*current_context)(void **), (*current_device)(int *);
@@ -97,9 +97,9 @@ int has_context(void) {
 
 // For use after cuFFT has failed to start, so that cuInit only repeats its answer.
 int driver_status(void) {
-  int (*start)(unsigned) = driver_function("cuInit");
   size_t free_bytes, total_bytes;
   if (!find_driver()) return NO_DEVICE;
+  int (*start)(unsigned) = real_dlsym(driver, "cuInit");
   int status = start ? start(0) : 0;
   return status || !has_context() ? status : memory_info(&free_bytes, &total_bytes);
 }

@@ -12,6 +12,7 @@ enum action {
   SET_STREAM,
   SET_WORK_AREA,
   SET_INDIRECT,  // callbacks or several GPUs: from here on the plan's pointers say nothing
+  RESIZE_WORK_AREA,  // to `bytes`
   ON_PLAN,
   QUERY,  // with no handle
   EXECUTE,
@@ -31,6 +32,7 @@ enum action {
   FINISH_STREAM,
   FINISH_DEVICE,
   BARRIER,  // it may write anything, and order anything
+  GATE,  // a stream waits for a value, which work that is queued later may write
   RESET,
   // The tracer
   EXIT_READING,

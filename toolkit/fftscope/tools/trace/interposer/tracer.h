@@ -31,6 +31,7 @@ static inline int call_with(function target, const word *a) {
 #endif
 
 enum { MOST_LIBRARIES = 4, MOST_DEVICES = 64 };
+enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };  // their handles
 
 // cufft_calls.c and driver_calls.c
 struct entry_point {
@@ -72,7 +73,7 @@ int is_only_transform_stream(uint64_t number);
 int repeats_last_launch(uint64_t stream);
 void journal_stream_call(const struct call *call, uint64_t raw_stream);
 
-// libraries.c and driver_lookup.c
+// libraries.c, driver_lookup.c and linked_calls.c
 struct target {
   function call;
   int library;
@@ -85,11 +86,12 @@ struct library {
 extern struct library libraries[MOST_LIBRARIES];
 extern const function stubs[MOST_LIBRARIES][CUFFT_COUNT];
 void *real_dlsym(void *handle, const char *name);
-int is_ours(void *address);
-void *visible_to(void *caller, const char *name);
+int is_function(void *address);
 struct target find_target(int entry, void *caller);
 int is_driver_entry(const char *name);
 void *driver_stub(const char *name, void *found);
+void note_missed_driver_calls(void);
+void redirect_linked_calls(void);
 
 // at_exit.c
 void note_address(uint64_t allocated);
