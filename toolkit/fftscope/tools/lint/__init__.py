@@ -1,0 +1,1 @@
+"""`fftscope lint`: mistakes in source code, with no GPU, compiler or run."""
