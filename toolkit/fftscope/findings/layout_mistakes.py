@@ -19,11 +19,11 @@ def check_plan(lines: Lifetimes, plan: LivePlan, facts: PlanFacts, ignored: Layo
         lines.mistake("overlapping_output", plan.site, message)
     if ignored is None or facts.reaches is None:
         return
-    apart, inplace = (_differences(facts.transform, ignored, each) for each in (False, True))
+    apart, inplace = (ignored_arguments(facts.transform, ignored, each) for each in (False, True))
     if apart or inplace:
         plan.ignored_layout = ignored
     if apart and inplace:
-        plan.ignored_finding = lines.mistake("ignored_layout", plan.site, _message(apart))
+        plan.ignored_finding = lines.mistake("ignored_layout", plan.site, describe_ignored(apart))
 
 
 def check_first_execution(
@@ -34,12 +34,12 @@ def check_first_execution(
     if not (ignored and plan.facts):
         return
     transform = unchecked(plan.facts.transform, inplace=source == target)
-    if not (differences := _differences(transform, ignored, transform.inplace)):
+    if not (differences := ignored_arguments(transform, ignored, transform.inplace)):
         return
     tally = plan.ignored_finding or lines.mistake("ignored_layout", plan.site, "")
     if tally.count > 1:
         return
-    tally.message = _message(differences)
+    tally.message = describe_ignored(differences)
     steps = (ignored.istride, ignored.idist), (ignored.ostride, ignored.odist)
     cramped = []
     for pointer, side, (stride, distance) in zip(
@@ -56,7 +56,7 @@ def check_first_execution(
 
 
 @lru_cache(maxsize=1024)
-def _differences(transform: Transform, given: Layout, inplace: bool) -> str:
+def ignored_arguments(transform: Transform, given: Layout, inplace: bool) -> str:
     return "; ".join(_each_difference(unchecked(transform, inplace=inplace), given))
 
 
@@ -75,5 +75,5 @@ def _each_difference(transform: Transform, given: Layout) -> Iterator[str]:
             yield f"{distance_name} {side.distance:,}, not {distance:,}"
 
 
-def _message(differences: str) -> str:
+def describe_ignored(differences: str) -> str:
     return f"With NULL embeddings cuFFT ignores strides and distances. It uses {differences}."

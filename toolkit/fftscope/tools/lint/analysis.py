@@ -1,0 +1,184 @@
+"""Reads one source file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from fftscope.core.errors import InputError
+from fftscope.core.text import printable
+from fftscope.core.transform import as_transform, unchecked
+from fftscope.tools.lint import syntax
+from fftscope.tools.lint.argument_rules import transforms_of
+from fftscope.tools.lint.findings import FileFindings
+from fftscope.tools.lint.lifecycle import FileContext
+from fftscope.tools.lint.members import Members
+from fftscope.tools.lint.report import ConstantPlan, FileReport, SourceText
+from fftscope.tools.lint.source_file import Function, SourceFile
+from fftscope.tools.lint.statements import FunctionReader
+from fftscope.tools.lint.values import Unknowns
+
+# Under these, a host pointer's name can stand for its copy on the device.
+_MAPS_HOST_MEMORY = re.compile(rb"#\s*pragma\s+(?:acc|omp\s+target)\b")
+_MACRO = re.compile(rb"^[ \t]*#[ \t]*define\b(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
+_MOST_UNREAD = 20
+
+
+def analyse(
+    source: SourceText, header: SourceText | None = None, *, is_fragment: bool = False
+) -> FileReport:
+    """`header` is read for what it declares. A fragment may have statements outside a function."""
+    code, root, file = _parsed(source.text)
+    own = [*file.functions]
+    header_code = b""
+    if header:
+        header_code, header_root, _ = _parsed(header.text)
+        _read(file, header_root)
+    findings, members = FileFindings(source), Members()
+    context = FileContext(file, Unknowns(), findings, members, {})
+    offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
+    waiting = _with_calls(own, offsets, root)
+    if is_fragment:
+        waiting.append(Function("", "", root, root, []))
+    followed: list[Node] = []
+    for function in waiting:
+        is_cut_short = (
+            function.body is root or function.body.child(function.body.child_count - 1).is_missing
+        )  # type: ignore[union-attr]
+        reader = FunctionReader(context, function, is_cut_short)
+        reader.sees_host_memory = not _MAPS_HOST_MEMORY.search(code)
+        try:
+            reader.follow()
+        except RecursionError:
+            continue
+        followed.append(function.body)
+    _note_other_uses(members, code + header_code, file, {each.node.id for each in waiting})
+    members.check(file, (code + header_code).decode(errors="replace"), findings)
+    missed = _missed(offsets, followed, root, code)
+    found, silenced = findings.by_line()
+    return FileReport(
+        findings=found,
+        plans=tuple(_constant_plans(context)),
+        calls=len(offsets) - len(missed),
+        unread=tuple(_describe_missed(source.name, code, missed)),
+        silenced=silenced,
+    )
+
+
+def _parsed(text: str) -> tuple[bytes, Node, SourceFile]:
+    code = syntax.with_semicolons(
+        syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
+    )
+    root, file = syntax.parse(code), SourceFile()
+    _read(file, root)
+    if root.has_error and (lost := _calls_lost(code, root, file)):
+        # Branches of an #if that each open a brace lose the function around them.
+        plain = syntax.with_one_branch(code)
+        plain_root, plain_file = syntax.parse(plain), SourceFile()
+        _read(plain_file, plain_root)
+        if _calls_lost(plain, plain_root, plain_file) < lost:
+            return plain, plain_root, plain_file
+    return code, root, file
+
+
+def _read(file: SourceFile, root: Node) -> None:
+    try:
+        file.read(root)
+    except RecursionError:  # what was read by then stands, and the rest is reported as missed
+        return
+
+
+def _calls_lost(code: bytes, root: Node, file: SourceFile) -> int:
+    offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
+    return len(
+        _missed(
+            offsets, [each.body for each in file.functions if not each.body.has_error], root, code
+        )
+    )
+
+
+def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> list[Function]:
+    """Those that call cuFFT or allocate, and each lambda and local class's method that does."""
+    found = {
+        each.node.id: each
+        for each in functions
+        if bisect_right(offsets, each.body.end_byte) > bisect_right(offsets, each.body.start_byte)
+        or b"cudaMalloc" in (each.body.text or b"")
+    }
+    for offset in offsets:
+        call = root.descendant_for_byte_range(offset, offset + 1) or root
+        inner = next(
+            (
+                each
+                for each in syntax.ancestors(call)
+                if each.type in ("lambda_expression", "function_definition")
+            ),
+            None,
+        )
+        if inner and inner.id not in found and (body := syntax.child(inner, "body")):
+            listed = syntax.child(syntax.child(inner, "declarator"), "parameters")
+            found[inner.id] = Function("", "", inner, body, listed.named_children if listed else [])
+    return [*found.values()]
+
+
+def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: set[int]) -> None:
+    """A function that was not followed may do anything with a member that it names."""
+    names = {member.name for member in members.made} - members.escaped
+    others = (each.node.text or b"" for each in file.functions if each.node.id not in followed)
+    text = b" ".join([*others, *_MACRO.findall(code)]) if names else b""
+    members.escaped |= names & set(re.findall(r"\w+", text.decode(errors="replace")))
+
+
+def _missed(offsets: list[int], bodies: list[Node], root: Node, code: bytes) -> list[int]:
+    spans = sorted((body.start_byte, body.end_byte) for body in bodies)
+    missed, reach, at = [], 0, 0
+    for offset in offsets:
+        while at < len(spans) and spans[at][0] <= offset:
+            reach, at = max(reach, spans[at][1]), at + 1
+        name = root.descendant_for_byte_range(offset, offset + 1)
+        parent = name and name.parent
+        if parent and parent.type == "qualified_identifier":
+            parent = parent.parent
+        is_call = parent and parent.type == "call_expression"
+        is_declaration = parent and parent.type == "function_declarator" and offset >= reach
+        if not is_declaration and (offset >= reach or not is_call or _is_in_error(parent)):
+            missed.append(offset)
+    return missed
+
+
+def _is_in_error(node: Node | None) -> bool:
+    for each in syntax.ancestors(node) if node else ():
+        if each.is_error or each.type == "function_definition":
+            return each.is_error
+    return False
+
+
+def _describe_missed(name: str, code: bytes, offsets: list[int]) -> Iterator[str]:
+    macros = [found.span() for found in _MACRO.finditer(code)] if offsets else []
+    for offset in offsets[:_MOST_UNREAD]:
+        line = code.count(b"\n", 0, offset) + 1
+        is_macro = any(start <= offset < end for start, end in macros)
+        where = "in a macro's definition" if is_macro else "in code that could not be followed"
+        yield printable(f"{name}:{line}: a cuFFT call {where}")
+    if len(offsets) > _MOST_UNREAD:
+        yield printable(f"{name}: {len(offsets) - _MOST_UNREAD:,} more such calls")
+
+
+def _constant_plans(context: FileContext) -> Iterator[ConstantPlan]:
+    for _, plan in sorted(context.plans.items()):
+        if (
+            plan.type
+            and plan.arguments
+            and not any(each.unknowns for each in plan.arguments.values)
+        ):
+            first = next(transforms_of(plan, plan.inplace is not False))
+            for transform in (first, unchecked(first, inplace=False)):
+                try:
+                    yield ConstantPlan(
+                        context.findings.site(plan.line),
+                        as_transform(transform, shape=transform.shape),
+                    )
+                except InputError:
+                    continue
+                break

@@ -1,0 +1,151 @@
+"""Plans and buffers that outlive a function: members, globals and the fields of structs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from fftscope.tools.lint import argument_rules
+from fftscope.tools.lint.findings import FileFindings
+from fftscope.tools.lint.made import Execution, Made, Operand
+from fftscope.tools.lint.source_file import Declared, SourceFile
+from fftscope.tools.lint.syntax import text_of
+from fftscope.tools.lint.values import ZERO
+
+HANDLE_TYPES = frozenset({"cufftHandle"})
+_RELEASES = re.compile(r"free|destroy|delete|release|dealloc|clean|close|fini", re.IGNORECASE)
+_HARMLESS = re.compile(
+    r"if|for|while|switch|sizeof|free|f?printf|cuda\w+|cufft\w+|hip\w+|\w*[Cc]heck\w*"
+)
+
+
+class Member(NamedTuple):
+    name: str
+    owner: str  # the class of the method that names it, or the struct that it is reached through
+    is_direct: bool
+
+
+@dataclass
+class Members:
+    """What all the functions of a file do with them."""
+
+    made: defaultdict[Member, list[Made]] = field(default_factory=lambda: defaultdict(list))
+    executions: list[tuple[Execution, Made | Member | None]] = field(default_factory=list)
+    destroyed: set[Member] = field(default_factory=set)
+    escaped: set[str] = field(default_factory=set)  # by name, also if it is assigned to
+
+    def check(self, file: SourceFile, code: str, findings: FileFindings) -> None:
+        """`code` is the file's and its header's, without comments."""
+        by_name = defaultdict(list)
+        for member, made in self.made.items():
+            by_name[member.name] += made
+        known = {name: made for name, made in by_name.items() if name not in self.escaped}
+        for execution, plan in self.executions:
+            source, target = (_resolved(each, known) for each in execution[2:])
+            if isinstance(plan, Member):
+                plan = _one_plan(known.get(plan.name, []))
+            argument_rules.check_execution(
+                findings, execution._replace(source=source, target=target), plan
+            )
+        destroyed = set(re.findall(r"\w+", " ".join(re.findall(r"fftDestroy\s*\(([^;]*)", code))))
+        for member, made in self.made.items():
+            if made[0].is_plan and member.name not in destroyed and member.name in known:
+                self._never_destroyed(file, member, made[0], findings)
+
+    def _never_destroyed(
+        self, file: SourceFile, member: Member, made: Made, findings: FileFindings
+    ) -> None:
+        family = [*_with_bases(file, member.owner)] if member.owner else []
+        declared = next(filter(None, (file.variable(each, member.name) for each in family)), None)
+        if not declared and member.is_direct and (declared := file.variable("", member.name)):
+            # Another file could destroy it, unless it is static or this one is the program.
+            if _is_handle(declared) and (declared.is_static or "main" in file.by_name):
+                message = f"The global plan {made.name} is never destroyed."
+                findings.add("leaked_plan", made.line, message, is_warning=True, situation="kept")
+            return
+        if declared and (declared.is_static or not _is_handle(declared)):
+            return
+        if why := self._why_here(file, member, family):
+            message = f"The plan {made.name} is never destroyed: {why}."
+            findings.add("leaked_plan", made.line, message, situation="member")
+
+    def _why_here(self, file: SourceFile, member: Member, family: list[str]) -> str | None:
+        """Why this file is where it would be destroyed, if it is."""
+        siblings = (each.name for each in self.destroyed if each[1:] == member[1:])
+        if member.owner and (sibling := min(siblings, default=None)):
+            return f"this file destroys {sibling}, but not it"
+        if not member.is_direct:
+            for function in file.functions:
+                takes_it = any(
+                    member.owner in text_of(each).split()[:2] for each in function.parameters[:1]
+                )
+                if (
+                    takes_it
+                    and _RELEASES.search(function.name)
+                    and _is_self_contained(file, text_of(function.body))
+                ):
+                    return f"{function.name} leaves it"
+            return None
+        destructors = [each for name in family for each in file.by_name.get(f"~{name}", ())]
+        if not all(_is_self_contained(file, text_of(each.body)) for each in destructors):
+            return None
+        if any(each.owner == member.owner for each in destructors):
+            holder = next((name for name in family if file.variable(name, member.name)), None)
+            if holder in (None, member.owner) or any(each.owner == holder for each in destructors):
+                return f"~{member.owner} leaves it"
+        is_all_here = family and all(
+            name in file.classes
+            and not re.search(r"\)[\s\w]*;", _without_bodies(text_of(file.classes[name])))
+            for name in family
+        )
+        return f"{member.owner} has no destructor that does" if is_all_here else None
+
+
+def _is_handle(declared: Declared) -> bool:
+    return declared.type in HANDLE_TYPES and not (declared.pointers or declared.is_reference)
+
+
+def _with_bases(file: SourceFile, name: str) -> Iterator[str]:
+    waiting, seen = [name], set()
+    while waiting:
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            yield name
+            parts = file.classes[name].named_children if name in file.classes else []
+            for clause in (part for part in parts if part.type == "base_class_clause"):
+                bases = (each for each in clause.named_children if each.type != "access_specifier")
+                waiting += (text_of(each).partition("<")[0] for each in bases)
+
+
+def _without_bodies(class_text: str) -> str:
+    """What is left of a method that is defined elsewhere ends in `);`."""
+    depth, kept = 0, []
+    for part in re.split(r"([{}])", class_text):
+        depth += (part == "{") - (part == "}")
+        kept += [part] if depth == 1 else []
+    return "".join(kept)
+
+
+def _is_self_contained(file: SourceFile, body: str) -> bool:
+    """Whether it calls nothing that is out of sight and sounds as if it cleans up."""
+    called = set(re.findall(r"(?<![\w.>])(\w+)\s*\(\s*(?:this|\w+)?\s*\)", body))
+    return not any(name not in file.by_name and not _HARMLESS.fullmatch(name) for name in called)
+
+
+def _one_plan(plans: list[Made]) -> Made | None:
+    if len(plans) == 1 and plans[0].is_plan:
+        plan = plans[0]
+        is_constant = plan.arguments and not any(each.unknowns for each in plan.arguments.values)
+        return plan if is_constant else replace(plan, arguments=None)
+    types = {plan.type for plan in plans}
+    has_callback = any(plan.has_callback for plan in plans)
+    return replace(plans[0], arguments=None, has_callback=has_callback) if len(types) == 1 else None
+
+
+def _resolved(operand: Operand, known: dict[str, list[Made]]) -> Operand:
+    """An unknown in one function says nothing of another's, so only a constant size carries over."""
+    made = known.get(operand.member or "", [])
+    if operand.made or len(made) != 1 or not made[0].nbytes or made[0].nbytes.unknowns:
+        return operand
+    return operand._replace(made=made[0], value=replace(operand.value, offset=ZERO))

@@ -1,0 +1,147 @@
+"""Parses C, C++ and CUDA with no preprocessor, and mends what that would otherwise lose."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_cuda
+from tree_sitter import Language, Node, Parser
+
+# What is no code: comments, strings and characters. An unclosed one ends with its line or file.
+NOT_CODE = re.compile(
+    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.){1,4}'""", re.DOTALL
+)
+LIFECYCLE_CALL = re.compile(rb"\bcufft(?:Xt)?(?:Create|(?:Make)?Plan\w+|Exec\w*|Destroy)\s*\(")
+
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_CHECK_WITHOUT_SEMICOLON = re.compile(
+    rb"^[ \t]*(?!if\b|while\b|for\b|switch\b)\w+ ?\([^;\n{}]*\bcu(?:da|fft)[A-Z][^;\n{}]*\)[ \t]*$"
+    rb"(?=\s{0,400}[\w}#])",
+    re.MULTILINE,
+)
+_DIRECTIVE = re.compile(rb"[ \t]*#[ \t]*(if|elif|else|endif)(?:n?def)?\b(.*)")
+_CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_cuda.language())
+
+
+def parse(code: bytes) -> Node:
+    return Parser(_language()).parse(code).root_node
+
+
+def without_comments(code: bytes) -> bytes:
+    """With the same offsets. A string keeps its quotes."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        text = found[0]
+        if text.startswith(b"/"):
+            return text.translate(_BLANKS)
+        return b'"' + b" " * (len(text) - 2) + b'"' if b"\n" not in text and len(text) > 1 else text
+
+    return NOT_CODE.sub(blank, code)
+
+
+def with_semicolons(code: bytes) -> bytes:
+    """A checking macro often needs none, and would then swallow the next statement."""
+
+    def close(found: re.Match[bytes]) -> bytes:
+        is_whole = found[0].count(b"(") == found[0].count(b")")
+        is_definition = code[max(0, found.start() - 3) : found.start()].rstrip().endswith(b"\\")
+        return found[0] + b";" if is_whole and not is_definition else found[0]
+
+    return _CHECK_WITHOUT_SEMICOLON.sub(close, code)
+
+
+def with_one_branch(code: bytes) -> bytes:
+    """Of each #if, only one branch: the first that names cuFFT, or else the first."""
+    lines = code.split(b"\n")
+    groups: list[list[int]] = []  # the lines of each open #if's directives
+    for number, line in enumerate(lines):
+        if not (directive := _DIRECTIVE.match(line)) or line.endswith(b"\\"):
+            continue
+        if directive[1] == b"if":
+            groups.append([number])
+        elif groups:
+            groups[-1].append(number)
+            if directive[1] == b"endif":
+                _keep_one_branch(lines, groups.pop())
+    return b"\n".join(lines)
+
+
+def _keep_one_branch(lines: list[bytes], directives: list[int]) -> None:
+    branches = [
+        range(start + 1, end) for start, end in zip(directives, directives[1:], strict=False)
+    ]
+    if lines[directives[0]].split()[-1] == b"0":
+        lines[branches[0].start : branches[0].stop] = [b""] * len(branches[0])
+        del branches[0]
+    if len(branches) > 1:
+        named = (each for each in branches if any(b"cufft" in lines[at] for at in each))
+        kept = next(named, branches[0])
+        for branch in branches:
+            if branch is not kept:
+                lines[branch.start : branch.stop] = [b""] * len(branch)
+    for number in directives:
+        lines[number] = b""
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def short_text(node: Node | None, most: int = 80) -> str:
+    text = " ".join(text_of(node).split())
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def child(node: Node | None, field: str) -> Node | None:
+    return node.child_by_field_name(field) if node else None
+
+
+def arguments_of(call: Node) -> list[Node]:
+    listed = call.child_by_field_name("arguments")
+    return listed.named_children if listed else []
+
+
+def called_name(call: Node) -> str:
+    """Without its namespace, object or template arguments."""
+    function = call.child_by_field_name("function")
+    while function and function.type in (
+        "qualified_identifier",
+        "template_function",
+        "field_expression",
+    ):
+        function = child(function, "field") or child(function, "name")
+    return text_of(function) if function and function.end_byte - function.start_byte < 200 else ""
+
+
+def is_cast_call(node: Node) -> bool:
+    return node.type == "call_expression" and called_name(node) in _CASTS
+
+
+def uncast(node: Node) -> Node:
+    """What is inside any parentheses and casts."""
+    while True:
+        if node.type == "parenthesized_expression":
+            inner = node.named_children[-1] if node.named_child_count else None
+        elif node.type == "cast_expression":
+            inner = child(node, "value")
+        else:
+            inner = next(iter(arguments_of(node)), None) if is_cast_call(node) else None
+        if inner is None:
+            return node
+        node = inner
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
