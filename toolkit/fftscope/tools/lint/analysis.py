@@ -14,6 +14,7 @@ from fftscope.tools.lint.argument_rules import transforms_of
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.lifecycle import FileContext
 from fftscope.tools.lint.members import Members
+from fftscope.tools.lint.relevance import holders_in
 from fftscope.tools.lint.report import ConstantPlan, FileReport, SourceText
 from fftscope.tools.lint.source_file import Function, SourceFile
 from fftscope.tools.lint.statements import FunctionReader
@@ -22,6 +23,8 @@ from fftscope.tools.lint.values import Unknowns
 # Under these, a host pointer's name can stand for its copy on the device.
 _MAPS_HOST_MEMORY = re.compile(rb"#\s*pragma\s+(?:acc|omp\s+target)\b")
 _MACRO = re.compile(rb"^[ \t]*#[ \t]*define\b(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
+_OPERANDS = re.compile(rb"cufft(?:Xt)?(?:Exec|SetWorkArea)\w*([^;]{0,400})")
+_CALLED = re.compile(rb"\b(\w+) ?\(")
 _MOST_UNREAD = 20
 
 
@@ -36,16 +39,16 @@ def analyse(
         header_code, header_root, _ = _parsed(header.text)
         _read(file, header_root)
     findings, members = FileFindings(source), Members()
-    context = FileContext(file, Unknowns(), findings, members, {})
+    context = FileContext(file, Unknowns(), findings, members, {}, holders_in(code))
     offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
     waiting = _with_calls(own, offsets, root)
     if is_fragment:
         waiting.append(Function("", "", root, root, []))
     followed: list[Node] = []
     for function in waiting:
-        is_cut_short = (
-            function.body is root or function.body.child(function.body.child_count - 1).is_missing
-        )  # type: ignore[union-attr]
+        is_cut_short = function.body is root or any(
+            brace.is_missing for brace in function.body.children[-1:]
+        )
         reader = FunctionReader(context, function, is_cut_short)
         reader.sees_host_memory = not _MAPS_HOST_MEMORY.search(code)
         try:
@@ -99,13 +102,22 @@ def _calls_lost(code: bytes, root: Node, file: SourceFile) -> int:
 
 
 def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> list[Function]:
-    """Those that call cuFFT or allocate, and each lambda and local class's method that does."""
+    """Those that call cuFFT, lambdas among them, and those that allocate what it may be given."""
     found = {
         each.node.id: each
         for each in functions
         if bisect_right(offsets, each.body.end_byte) > bisect_right(offsets, each.body.start_byte)
-        or b"cudaMalloc" in (each.body.text or b"")
     }
+    executing = {
+        each.name.encode() for each in found.values() if b"cufftExec" in (each.body.text or b"")
+    }
+    transformed = set(re.findall(rb"\w+", b" ".join(_OPERANDS.findall(root.text or b""))))
+    for each in functions:
+        text = each.body.text or b""
+        if b"cudaMalloc" in text and (
+            transformed & holders_in(text) or executing.intersection(_CALLED.findall(text))
+        ):
+            found[each.node.id] = each
     for offset in offsets:
         call = root.descendant_for_byte_range(offset, offset + 1) or root
         inner = next(

@@ -51,8 +51,8 @@ def check_execution(findings: FileFindings, execution: Execution, plan: Made | N
             findings.add("host_pointer", execution.line, message)
         elif type_ and element and element.precision not in (None, TYPES[type_][1]):
             message = (
-                f"The {name}, {operand.text}, points to {operand.value.element}, and a {type_} plan "
-                f"works in {TYPES[type_][1]} precision. A cast does not convert the values."
+                f"The {name}, {operand.text}, points to {operand.value.element}, and a {type_} "
+                f"plan works in {TYPES[type_][1]} precision. A cast does not convert the values."
             )
             findings.add("wrong_type", execution.line, message, situation="cast")
             return
@@ -93,7 +93,7 @@ def _layout_of(arguments: PlanArguments, sample: int) -> Layout | None:
         return None
     source, target = (
         (
-            side.embedding and tuple(each.samples[sample] for each in side.embedding),
+            tuple(each.samples[sample] for each in side.embedding or ()) or None,
             side.stride.samples[sample],
             side.distance.samples[sample],
         )
@@ -143,9 +143,10 @@ def _check_room(
     if known or batch.unknowns:
         # The last choice is the one least likely to fit a slip by chance.
         is_one = room[-1] >= unchecked(transforms[-1], batch=1).buffer_bytes[side]
+        when = "unless its batch is 1" if is_one else "whatever the sizes are"
         message = (
-            f"The {name}, {operand.text}, is given {allocated}. That is less than the plan from line "
-            f"{plan.line} needs{', unless its batch is 1' if is_one else ', whatever the sizes are'}."
+            f"The {name}, {operand.text}, is given {allocated}. That is less than the plan from "
+            f"line {plan.line} needs, {when}."
         )
         may_be_one = is_one and bool(batch.unknowns - known)
         findings.add("buffer_too_small", execution.line, message, is_warning=may_be_one)
@@ -160,7 +161,7 @@ def _check_room(
 
 
 def _check_ignored_layout(findings: FileFindings, plan: Made, execution: Execution | None) -> None:
-    """A distance alone is often given carelessly, so it is an error only if a buffer allows for it."""
+    """A distance alone is often given carelessly, so is an error only if a buffer has room."""
     arguments = plan.arguments
     if not (arguments and arguments.sides and plan.type) or any(
         s.embedding for s in arguments.sides

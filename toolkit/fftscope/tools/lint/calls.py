@@ -1,7 +1,6 @@
 """Sorts calls into those that are understood, those that can be seen into, and the rest."""
 
 import re
-from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -13,10 +12,6 @@ from fftscope.tools.lint.source_file import INTEGER_BITS, Function
 from fftscope.tools.lint.syntax import called_name, child, text_of, uncast
 from fftscope.tools.lint.values import Value
 
-ENDS_PROGRAM = re.compile(
-    r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
-    r"|\w*(?:[Ff]atal|FATAL|[Tt]hrow|THROW|[Aa]bort|ABORT|[Pp]anic)(?:_?[Ee]rror|_ERROR)?|die|error|ERROR"
-)
 _ALLOCATORS = frozenset({"cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "cudaMallocPitch"})
 _HOST_ALLOCATORS = frozenset({"malloc", "calloc", "aligned_alloc", "fftw_malloc", "fftwf_malloc"})
 _TAKES_HANDLE = re.compile(
@@ -55,7 +50,7 @@ class Calls(Lifecycle):
             and name not in self.file.by_name
             and name not in self.file.macros
         ):
-            return replace(self.unknowns.new(), is_host=self.sees_host_memory)
+            return self.unknowns.new().but(is_host=self.sees_host_memory)
         if name in ("cudaDeviceReset", "cudaThreadExit"):
             self.paths.resources = dict.fromkeys(self.paths.resources, UNKNOWN)
             return self.unknowns.new()
@@ -100,13 +95,13 @@ class Calls(Lifecycle):
         owner = child(function, "argument")
         held, place = self.value(owner), self.place(owner)
         if name == "size" and held.count:
-            return replace(held.count, bits=values.WIDE_BITS)
+            return held.count.but(bits=values.WIDE_BITS)
         if name == "data" and (held.is_host or held.items):
-            return replace(held, count=None)
+            return held.but(count=None)
         if name == "resize" and held.count and given and place:
-            self.paths.variables[place.key] = replace(held, count=self.value(given[0]), items=None)
+            self.paths.variables[place.key] = held.but(count=self.value(given[0]), items=None)
         elif name not in _ONLY_READS and (held.count or held.items) and place:
-            self.paths.variables[place.key] = replace(held, count=self.unknowns.new(), items=None)
+            self.paths.variables[place.key] = held.but(count=self.unknowns.new(), items=None)
         if name not in ("size", "resize", "empty"):
             self.escape(held)
             if place and not place.local and place.is_direct:
@@ -153,17 +148,19 @@ class Calls(Lifecycle):
             judges = (
                 judges or value.judges or (value.truth[0] if value.statuses or value.test else None)
             )
-        if not name.isupper():  # it may destroy a member, or make one
-            for key, cases in self.paths.resources.items():
-                if "@" not in key.partition("#")[0] or "#" in key:
-                    is_bare = all(case.state in (State.CREATED, State.FAILED) for case in cases)
-                    self.paths.resources[key] = (
-                        cases if is_bare and key.startswith("*") else UNKNOWN
-                    )
+        if not name.isupper():
+            self.forget_members()
         # It is taken to answer alike when it is asked alike, but a loop may change that.
-        result = replace(self.unknowns.derived(name, *owner, *arguments), judges=judges)
+        result = self.unknowns.derived(name, *owner, *arguments).but(judges=judges)
         result.born = self.unknowns.count + 1 if name != "size" else result.born
         return result
+
+    def forget_members(self) -> None:
+        """A function that is not followed may destroy one, or make one."""
+        for key, cases in self.paths.resources.items():
+            if cases is not UNKNOWN and ("@" not in key.partition("#")[0] or "#" in key):
+                is_bare = all(case.state in (State.CREATED, State.FAILED) for case in cases)
+                self.paths.resources[key] = cases if is_bare and key.startswith("*") else UNKNOWN
 
     def _may_change(self, node: Node, value: Value, parameter: Node | None) -> None:
         """A reference cannot be told from a value, so a number is kept unless it looks unset."""
@@ -177,7 +174,7 @@ class Calls(Lifecycle):
         ):
             self.forget(place)
         elif value.items or (parameter is None and value.is_host and uncast(node) == node):
-            self.paths.variables[place.key] = replace(value, items=None)
+            self.paths.variables[place.key] = value.but(items=None)
 
 
 def _only_uses(function: Function, parameter: Node) -> bool:
@@ -197,8 +194,7 @@ def _only_uses(function: Function, parameter: Node) -> bool:
             (
                 each
                 for each in syntax.ancestors(use or body)
-                if each.type == "call_expression"
-                and not syntax.is_cast_call(each)
+                if (each.type == "call_expression" and not syntax.is_cast_call(each))
                 or each.type.endswith("statement")
             ),
             None,

@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -144,18 +143,16 @@ class Expressions(ABC):
             return value
         if declared.is_array or declared.is_vector:
             is_plain = not declared.pointers
-            return replace(value, element=declared.type if is_plain else None, resource=None)
+            return value.but(element=declared.type if is_plain else None, resource=None)
         if declared.pointers:
-            return replace(
-                value, element=declared.type if declared.pointers == 1 else None, bits=None
-            )
+            return value.but(element=declared.type if declared.pointers == 1 else None, bits=None)
         return self._converted(value, declared.type, node)
 
     def cast(self, value: Value, type_node: Node | None) -> Value:
         """A pointer keeps the type that it was declared with, which is what its memory holds."""
         written = text_of(type_node)
         if "*" in written or "&" in written:
-            return replace(value, bits=None, count=None) if value.count else value
+            return value.but(bits=None, count=None) if value.count else value
         return self._converted(value, self.file.type_named(written), type_node and type_node.parent)
 
     def _converted(self, value: Value, type_: str, node: Node | None) -> Value:
@@ -164,7 +161,7 @@ class Expressions(ABC):
             return self.unknowns.derived("real", value) if not value.statuses else value
         if bits == value.bits:
             return value
-        return self._checked(replace(value, bits=bits), node)
+        return self._checked(value.but(bits=bits), node)
 
     def _checked(self, value: Value, node: Node | None) -> Value:
         if node and not value.overflow and values.overflows(value):
@@ -236,7 +233,7 @@ class Expressions(ABC):
         if value.resource is None:
             for key in (place.key, f"{place.key}[]"):
                 if key in self.paths.resources:
-                    return replace(value, resource=key)
+                    return value.but(resource=key)
         return value
 
     def _identifier(self, node: Node) -> Value:
@@ -258,7 +255,7 @@ class Expressions(ABC):
             return None
         value = self.apart(initial, [{}] if declared else self.scopes)
         if not declared:  # its lines are not the file's
-            return replace(value, overflow=None)
+            return value.but(overflow=None)
         return self.typed(value, declared, initial)
 
     def apart(self, node: Node, scopes: list[dict[str, Local]]) -> Value:
@@ -285,7 +282,7 @@ class Expressions(ABC):
             return array.items[index.constant]
         value, place = self.unknowns.derived("[]", array, index), self.place(node)
         if place and place.key in self.paths.resources:
-            return replace(value, resource=place.key)
+            return value.but(resource=place.key)
         return value
 
     def _number(self, node: Node) -> Value:
@@ -317,11 +314,11 @@ class Expressions(ABC):
             )
         value = values.calculate(sign, left, right, self.unknowns)
         if sign in ("+", "-") and (pointer := left if left.resource else right).resource:
-            return replace(value, resource=pointer.resource)
+            return value.but(resource=pointer.resource)
         return self._checked(value, node) if value.bits else value
 
     def _advanced(self, pointer: Value, count: Value, is_cast: bool = False) -> Value:
-        moved = replace(pointer, samples=self.unknowns.derived("+", pointer, count).samples)
+        moved = pointer.but(samples=self.unknowns.derived("+", pointer, count).samples)
         moved.offset = moved.count = moved.items = None
         element = None if is_cast else ELEMENTS.get(pointer.element or "")
         if count.constant == 0:
@@ -374,7 +371,7 @@ class Expressions(ABC):
             return constant(8, values.WIDE_BITS)
         if element := ELEMENTS.get(name := self.file.type_named(name)):
             return constant(element.nbytes, values.WIDE_BITS)
-        return replace(self.unknowns.derived(f"sizeof {name}"), bits=values.WIDE_BITS)
+        return self.unknowns.derived(f"sizeof {name}").but(bits=values.WIDE_BITS)
 
     def split(self, node: Node | None) -> tuple[Paths | None, Paths | None]:
         """The paths on which a condition is true, and those on which it is false."""
@@ -431,7 +428,8 @@ class Expressions(ABC):
                 self.paths.variables[result] = options[-1]
                 after = joined(after, self.paths, self.unknowns)
         self.paths = after or before
-        value = replace(self.paths.variables.pop(result, None) or self.unknowns.new())
+        chosen = self.paths.variables.pop(result, None)
+        value = chosen.but() if chosen else self.unknowns.new()
         examples = [option.example for option in options if option.example is not None]
         value.example = max(examples) if is_choice and examples else value.example
         value.bits = options[0].bits or options[-1].bits if options else None
@@ -445,7 +443,7 @@ class Expressions(ABC):
             self.read_statuses |= right.statuses
             value = values.calculate(sign[:-1], left, right, self.unknowns)
             judges = right.judges or (right.truth[0] if right.statuses or right.test else None)
-            value = replace(value, judges=judges, resource=left.resource)
+            value = value.but(judges=judges, resource=left.resource)
             return self.store(target, self._checked(value, node), node)
         place = self.place(target)
         is_own = (
@@ -483,7 +481,7 @@ class Expressions(ABC):
         self.read_statuses |= value.statuses
         if (array := self.paths.variables.get(key)) and array.element in INTEGER_BITS:
             index, items = self._last(indices).constant if indices else None, [*(array.items or ())]
-            changed = replace(array, samples=self.unknowns.new().samples, items=None)
+            changed = array.but(samples=self.unknowns.new().samples, items=None)
             if index is not None and 0 <= index < 4:  # room for the lengths of any plan
                 items += [self.unknowns.new() for _ in range(index + 1 - len(items))]
                 items[index] = value
@@ -499,14 +497,14 @@ class Expressions(ABC):
 
     def _list(self, node: Node) -> Value:
         items = tuple(map(self.hand_over, node.named_children))
-        return replace(self.unknowns.new(), items=items)
+        return self.unknowns.new().but(items=items)
 
     def _new(self, node: Node) -> Value:
         for each in syntax.arguments_of(node):
             self.hand_over(each)
         type_ = self.file.type_named(text_of(child(node, "type")))
         is_host = self.sees_host_memory and type_ in ELEMENTS and not child(node, "placement")
-        return replace(self.unknowns.new(), is_host=is_host, element=type_)
+        return self.unknowns.new().but(is_host=is_host, element=type_)
 
 
 @lru_cache(maxsize=1024)

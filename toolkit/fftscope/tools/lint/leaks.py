@@ -29,7 +29,7 @@ def report_leaks(
     reached: set[int],
     is_main: bool,
 ) -> None:
-    """`code` is the function's, and `reached` has the lines of the releases that some path reaches."""
+    """`code` is the function's, and `reached` has the lines of the releases that a path reaches."""
     by_resource: defaultdict[Made, list[Leak]] = defaultdict(list)
     for leak in leaks:
         if leak.made.is_plan or leak.made.is_transformed:
@@ -48,7 +48,7 @@ def report_leaks(
             findings.add("leaked_plan", made.line, message, situation="by_value")
         elif not lines:
             harmless = " The program's end releases it." if is_main else ""
-            message = f"The {_noun(made)} {made.name} is never {_verb(made)}.{harmless}"
+            message = f"The {_noun(made)} in {made.name} is never {_verb(made)}.{harmless}"
             findings.add(_kind(made), made.line, message, is_warning=is_main)
         elif not is_main:  # whose end releases everything
             exits = sorted({leak.line for leak in own if leak.loss != "throw"} or {own[0].line})
@@ -65,8 +65,9 @@ def _describe_skip(
     lost: list[tuple[Made, list[int]]], loss: Loss, later: list[int], reached: set[int]
 ) -> str:
     made, exits = lost[0]
-    names = " and ".join(f"{each.name} (line {each.line})" for each, _ in lost)
-    what = f"the {_noun(made)}{'s' if len(lost) > 1 else ''} {names}"
+    *first, last = (f"{each.name} (line {each.line})" for each, _ in lost)
+    names = f"{', '.join(first)} and {last}" if first else last
+    what = f"the {_noun(made)}{'s' if first else ''} in {names}"
     if loss == "end":
         return f"On some path the function ends with {what} not {_verb(made)}."
     message = f"This {loss} leaves {what} not {_verb(made)}."
@@ -82,11 +83,20 @@ def _describe_skip(
 def _report_again(findings: FileFindings, leak: Leak) -> None:
     made, situation = leak.made, "bare" if leak.is_bare else None
     if leak.is_bare and leak.loss == "replaced":
-        message = f"This gives {made.name} a new handle, so the one that cufftCreate made at line {made.line} is lost."
+        message = (
+            f"This gives {made.name} a new handle, so the one that cufftCreate made at line "
+            f"{made.line} is lost."
+        )
     elif leak.loss == "replaced" and leak.line != made.line:
-        message = f"This overwrites {made.name}, whose {_noun(made)} from line {made.line} was not {_verb(made)}."
+        message = (
+            f"This overwrites {made.name}, whose {_noun(made)} from line {made.line} was not "
+            f"{_verb(made)}."
+        )
     else:
-        message = f"Each turn of the loop makes a new {_noun(made)} in {made.name}, and the last one is not {_verb(made)}."
+        message = (
+            f"Each turn of the loop makes a new {_noun(made)} in {made.name}, and the one before "
+            f"is not {_verb(made)}."
+        )
     findings.add(
         _kind(made),
         leak.line if leak.loss == "replaced" else made.line,

@@ -1,7 +1,6 @@
 """What each call of cuFFT or of the CUDA runtime does to the plans and buffers of a function."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -14,7 +13,7 @@ from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.leaks import Leak, Loss
 from fftscope.tools.lint.made import Execution, Made, Operand, PlanArguments, SideArguments
 from fftscope.tools.lint.members import HANDLE_TYPES, Member, Members
-from fftscope.tools.lint.paths import NO_FACTS, UNKNOWN, UNSET, Case, State
+from fftscope.tools.lint.paths import NO_FACTS, UNKNOWN, UNSET, Case, Cases, State
 from fftscope.tools.lint.source_file import SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
 from fftscope.tools.lint.values import ONE, ZERO, Unknowns, Value
@@ -37,6 +36,7 @@ class FileContext(NamedTuple):
     findings: FileFindings
     members: Members
     plans: dict[int, Made]  # by the offset of the call
+    holders: frozenset[bytes]  # the names that plans and buffers are put in
 
 
 class Lifecycle(Expressions):
@@ -78,7 +78,7 @@ class Lifecycle(Expressions):
     def status_of(self, node: Node, name: str, is_wanted: bool = True) -> Value:
         if is_wanted:
             self.statuses[node.start_byte] = name, line_of(node)
-        return replace(self.unknowns.new(), statuses=frozenset((node.start_byte,)))
+        return self.unknowns.new().but(statuses=frozenset((node.start_byte,)))
 
     def pointed_to(self, node: Node) -> tuple[Place | None, str]:
         """The variable in `&plan`, or `*plan` for a pointer, and how it is written."""
@@ -123,7 +123,7 @@ class Lifecycle(Expressions):
 
     def _begin(self, place: Place, made: Made, state: State, status: Value) -> None:
         failed, held = Case(State.FAILED, made), Case(state, made)
-        made_cases = {
+        made_cases: Cases = {
             held: frozenset({(status.samples, False)}),
             failed: frozenset({(status.samples, True)}),
         }
@@ -366,9 +366,7 @@ class Lifecycle(Expressions):
 
     def _point(self, place: Place) -> None:
         pointer = self.blank(self.declaration_of(place))
-        pointer = self.paths.variables[place.key] = replace(
-            pointer, resource=place.key, offset=ZERO
-        )
+        pointer = self.paths.variables[place.key] = pointer.but(resource=place.key, offset=ZERO)
         self.paths.resources[place.key] = {
             case: facts | {(pointer.samples, case.state == State.LIVE)}
             for case, facts in self.paths.resources[place.key].items()

@@ -37,7 +37,7 @@ class Members:
 
     def check(self, file: SourceFile, code: str, findings: FileFindings) -> None:
         """`code` is the file's and its header's, without comments."""
-        by_name = defaultdict(list)
+        by_name: defaultdict[str, list[Made]] = defaultdict(list)
         for member, made in self.made.items():
             by_name[member.name] += made
         known = {name: made for name, made in by_name.items() if name not in self.escaped}
@@ -50,7 +50,13 @@ class Members:
             )
         destroyed = set(re.findall(r"\w+", " ".join(re.findall(r"fftDestroy\s*\(([^;]*)", code))))
         for member, made in self.made.items():
-            if made[0].is_plan and member.name not in destroyed and member.name in known:
+            is_callers = made[0].name.startswith("*")
+            if (
+                made[0].is_plan
+                and not is_callers
+                and member.name not in destroyed
+                and member.name in known
+            ):
                 self._never_destroyed(file, member, made[0], findings)
 
     def _never_destroyed(
@@ -61,13 +67,13 @@ class Members:
         if not declared and member.is_direct and (declared := file.variable("", member.name)):
             # Another file could destroy it, unless it is static or this one is the program.
             if _is_handle(declared) and (declared.is_static or "main" in file.by_name):
-                message = f"The global plan {made.name} is never destroyed."
+                message = f"The plan in the global {made.name} is never destroyed."
                 findings.add("leaked_plan", made.line, message, is_warning=True, situation="kept")
             return
         if declared and (declared.is_static or not _is_handle(declared)):
             return
         if why := self._why_here(file, member, family):
-            message = f"The plan {made.name} is never destroyed: {why}."
+            message = f"The plan in {made.name} is never destroyed: {why}."
             findings.add("leaked_plan", made.line, message, situation="member")
 
     def _why_here(self, file: SourceFile, member: Member, family: list[str]) -> str | None:
@@ -144,8 +150,8 @@ def _one_plan(plans: list[Made]) -> Made | None:
 
 
 def _resolved(operand: Operand, known: dict[str, list[Made]]) -> Operand:
-    """An unknown in one function says nothing of another's, so only a constant size carries over."""
+    """An unknown in one function says nothing of another's, so only a constant carries over."""
     made = known.get(operand.member or "", [])
     if operand.made or len(made) != 1 or not made[0].nbytes or made[0].nbytes.unknowns:
         return operand
-    return operand._replace(made=made[0], value=replace(operand.value, offset=ZERO))
+    return operand._replace(made=made[0], value=operand.value.but(offset=ZERO))

@@ -14,6 +14,7 @@ from fftscope.tools.lint.values import INT_BITS, UNSIGNED_BITS, WIDE_BITS
 
 _CONTAINER = re.compile(r"(?:thrust::host_|std::)?(vector|array)<([^,]*)(,.*)?>$")
 _QUALIFIERS = re.compile(r"\b(?:const|volatile|struct|typename)\b|\s+")
+_COMPLEX = re.compile(r"((?:\w+::)?complex)<(\w+)>")
 _MOST_ALIASES = 8
 _SCOPES = frozenset(
     {
@@ -156,6 +157,8 @@ class SourceFile:
             if not meanings or len(meanings) > 1:
                 break
             name = _QUALIFIERS.sub("", next(iter(meanings)))
+        if found := _COMPLEX.fullmatch(name):
+            return f"{found[1]}<{self.type_named(found[2])}>"
         return name
 
     def variable(self, owner: str, name: str) -> Declared | None:

@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 from tree_sitter import Node
 
 from fftscope.tools.lint import values
-from fftscope.tools.lint.calls import ENDS_PROGRAM, Calls
+from fftscope.tools.lint.calls import Calls
 from fftscope.tools.lint.expressions import Local
 from fftscope.tools.lint.leaks import Loss, report_leaks
 from fftscope.tools.lint.lifecycle import FileContext, Loop
 from fftscope.tools.lint.members import HANDLE_TYPES
 from fftscope.tools.lint.paths import UNKNOWN, UNSET, Paths, State, joined
+from fftscope.tools.lint.relevance import Relevance
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
-from fftscope.tools.lint.syntax import called_name, child, line_of, text_of
+from fftscope.tools.lint.syntax import ENDS_PROGRAM, called_name, child, line_of, text_of
 from fftscope.tools.lint.values import Value
 
 _ASSIGNED = re.compile(
-    r"(\w+)\s*(?:\[[^\]\n]{0,80}\]\s*)?(?:[-+*/%|&^]?=(?!=)|<<=|>>=|\+\+|--)|(?:\+\+|--|&|>>)\s*(\w+)"
+    r"\b(\w+)\s*(?:\[[^\]\n]{0,80}\]\s*)?(?:[-+*/%|&^]?=(?!=)|<<=|>>=|\+\+|--)|(?:\+\+|--|&|>>)\s*(\w+)"
 )
 _CHANGES_RESOURCES = re.compile(r"cufft(?:Create|Plan|Destroy)|cuda(?:Malloc|Free)")
 _JUMPS = frozenset(
@@ -48,6 +49,7 @@ class FunctionReader(Calls):
     def __init__(self, context: FileContext, function: Function, is_cut_short: bool) -> None:
         super().__init__(context, function.owner)
         self._function, self._is_cut_short = function, is_cut_short
+        self._relevant = Relevance(function.body, context.holders)
         self._exits: list[_Exits] = []
         self._gotos: dict[str, Paths | None] = {}
         self._is_second_turn = False
@@ -119,11 +121,21 @@ class FunctionReader(Calls):
     def _statement(self, node: Node | None) -> bool:
         if node is None:
             return True
+        if node not in self._relevant and not self._gotos:
+            return self._skip(node)
         if reader := self._readers.get(node.type):
             return reader(node)
         if node.type == "labeled_statement":
             return self._in_turn([node])
         self.value(node)
+        return True
+
+    def _skip(self, node: Node) -> bool:
+        text = text_of(node)
+        if node.type != "declaration" and (changed := _assigned_in(text)):
+            self._vary(changed)
+        if "(" in text:
+            self.forget_members()
         return True
 
     def _in_turn(self, nodes: Iterable[Node]) -> bool:
@@ -251,13 +263,13 @@ class FunctionReader(Calls):
             ):
                 value = given[0] if given else values.ZERO
         elif declared.is_reference:
-            value = replace(self.hand_over(initial), count=None)
+            value = self.hand_over(initial).but(count=None)
             if place := self.place(initial):
                 self.forget(place)
         else:
             value = self.copied(initial)
         if is_many and not declared.pointers and not declared.is_reference:
-            value = replace(value, is_host=self.sees_host_memory)
+            value = value.but(is_host=self.sees_host_memory)
             value.count = value.count or (self.unknowns.new() if declared.is_vector else None)
         return value
 
@@ -359,9 +371,7 @@ class FunctionReader(Calls):
                 self.scopes[-1][declared.name] = Local(
                     f"{declared.name}@{node.start_byte}", declared
                 )
-        changed = {first or second for first, second in _ASSIGNED.findall(text)} | set(
-            self.scopes[-1]
-        )
+        changed = _assigned_in(text) | set(self.scopes[-1])
         self.loops.append(loop := Loop(self.unknowns.count, [], set()))
         self._exits.append(exits := _Exits(is_loop=True))
         done, again = self._turn(node, changed, exits)
@@ -474,6 +484,10 @@ class FunctionReader(Calls):
         for handler in (each for each in node.named_children if each.type == "catch_clause"):
             after = joined(after, self._after(before.copy(), child(handler, "body")), self.unknowns)
         return self._go_on(after)
+
+
+def _assigned_in(text: str) -> set[str]:
+    return {first or second for first, second in _ASSIGNED.findall(text)}
 
 
 def _ends_abruptly(node: Node | None) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
@@ -12,6 +13,10 @@ NOT_CODE = re.compile(
     rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.){1,4}'""", re.DOTALL
 )
 LIFECYCLE_CALL = re.compile(rb"\bcufft(?:Xt)?(?:Create|(?:Make)?Plan\w+|Exec\w*|Destroy)\s*\(")
+ENDS_PROGRAM = re.compile(
+    r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
+    r"|\w*(?:[Ff]atal|FATAL|[Tt]hrow|THROW|[Aa]bort|ABORT|[Pp]anic)(?:_?[Ee]rror|_ERROR)?|die|error|ERROR"
+)
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
@@ -72,9 +77,7 @@ def with_one_branch(code: bytes) -> bytes:
 
 
 def _keep_one_branch(lines: list[bytes], directives: list[int]) -> None:
-    branches = [
-        range(start + 1, end) for start, end in zip(directives, directives[1:], strict=False)
-    ]
+    branches = [range(start + 1, end) for start, end in pairwise(directives)]
     if lines[directives[0]].split()[-1] == b"0":
         lines[branches[0].start : branches[0].stop] = [b""] * len(branches[0])
         del branches[0]

@@ -6,7 +6,7 @@ expressions are taken as equal, or one as smaller, if that holds under every cho
 
 import operator
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Overflow(NamedTuple):
     value: int
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Value:
     samples: Samples
     unknowns: frozenset[int] = _NOTHING
@@ -45,6 +45,12 @@ class Value:
     element: str | None = None  # the type that it points to, as declared
     count: "Value | None" = None  # a vector's length
     items: "tuple[Value, ...] | None" = None  # an array's elements
+
+    def but(self, **changes: object) -> "Value":
+        """Like `dataclasses.replace`, which would take a tenth of the whole reading."""
+        copy = object.__new__(Value)
+        copy.__dict__ = self.__dict__ | changes
+        return copy
 
     @property
     def constant(self) -> int | None:
@@ -127,7 +133,7 @@ def calculate(sign: str, left: Value, right: Value, unknowns: Unknowns) -> Value
     except (ArithmeticError, ValueError):
         samples = None
     if samples is None or max(map(abs, samples)).bit_length() > _MOST_BITS:
-        return replace(unknowns.derived(sign, left, right), judges=left.judges or right.judges)
+        return unknowns.derived(sign, left, right).but(judges=left.judges or right.judges)
     right_bits = left.bits if sign in ("<<", ">>") else right.bits
     return Value(
         samples,
@@ -149,7 +155,7 @@ def negated(value: Value, unknowns: Unknowns) -> Value:
     if value.constant is not None:
         return ZERO if value.constant else ONE
     question, answer = value.truth
-    return replace(unknowns.derived("!", value), test=(question, not answer), judges=value.judges)
+    return unknowns.derived("!", value).but(test=(question, not answer), judges=value.judges)
 
 
 def _compare(sign: str, left: Value, right: Value, unknowns: Unknowns) -> Value:
@@ -172,4 +178,4 @@ def _compare(sign: str, left: Value, right: Value, unknowns: Unknowns) -> Value:
     if sign in ("==", "!=") and 0 not in (left.constant, right.constant):
         status = left if left.statuses else right
         judges = judges or (status.truth[0] if status.statuses else None)
-    return replace(unknowns.derived(sign, left, right), test=test, judges=judges)
+    return unknowns.derived(sign, left, right).but(test=test, judges=judges)
