@@ -1,6 +1,7 @@
 import pytest
 
 import fftscope
+from tests.support import sources
 from tests.tools.explain import logs
 
 
@@ -54,3 +55,16 @@ def test_the_probe_button(panel):
     panel._runner.wait()
     assert panel.result.probe.checks[0].name == "driver"
     assert "This machine" in panel._answer.value
+
+
+def test_pasted_code_is_shown_and_its_transform_opens_in_the_explorer(panel):
+    assert not panel._openers.children
+    assert "fs-marked" in change(panel, panel._log, sources.post(sources.LEAKING))
+    change(panel, panel._budget, "1GiB")
+    (button,) = panel._openers.children
+    button.click()
+    assert panel.explorer.transform == fftscope.Transform((7001, 7001))
+    assert panel.explorer._verdict.result.budget_bytes == 2**30
+    assert (panel._opened.children, panel._opened.layout.display) == ((panel.explorer,), None)
+    change(panel, panel._log, logs.TORCH)
+    assert (panel._openers.children, panel._opened.layout.display) == ((), "none")

@@ -57,6 +57,9 @@ def shared_phrases(block):
             yield text
         case blocks.Origin(source, text):
             yield from (source, text)
+        case blocks.Listing(name, _, remarks):
+            yield name
+            yield from (text for each in remarks for text in (each.kind, each.message, each.fix))
         case blocks.Notes(notes):
             yield from notes
         case blocks.Facts(rows) | blocks.Items(rows) | blocks.Table(_, rows):
@@ -87,7 +90,8 @@ def test_ipython_shows_the_text_and_repr_stays_short_of_it(path):
 def test_a_narrow_terminal_loses_no_character(path):
     result = fftscope.load(path)
     wrapped = styled_text(described(result), 50).plain
-    assert max(map(len, wrapped.splitlines())) <= 50
+    listings = styled_text(b for b in described(result) if isinstance(b, blocks.Listing)).plain
+    assert max(map(len, wrapped.replace(listings, "").splitlines())) <= 50
     assert sorted("".join(wrapped.split())) == sorted("".join(str(result).split()))
 
 
@@ -121,6 +125,7 @@ def test_a_files_kind_imports_nothing_but_a_description(kind, tmp_path):
         blocks.Facts([(HOSTILE, HOSTILE)]),
         blocks.Items([[HOSTILE]]),
         blocks.Notes([HOSTILE]),
+        blocks.Listing(HOSTILE, {1: HOSTILE}, [blocks.Remark(1, *[HOSTILE] * 4)]),
         blocks.Table([HOSTILE], [[HOSTILE]]),
         blocks.Details(HOSTILE, [blocks.Paragraph(HOSTILE)]),
     ],

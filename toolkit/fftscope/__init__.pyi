@@ -37,6 +37,8 @@ from .tools.fit.fit import fit as fit
 from .tools.fit.result import FitResult as FitResult
 from .tools.limit.limit import LimitResult as LimitResult
 from .tools.limit.limit import limit as limit
+from .tools.lint.lint import lint as lint
+from .tools.lint.result import LintResult as LintResult
 from .tools.run.result import RunResult as RunResult
 from .tools.run.run import run as run
 from .tools.survey.survey import survey as survey

@@ -4,7 +4,7 @@ import pytest
 
 from fftscope import explain
 from fftscope.core.status import CUFFT_STATUSES
-from fftscope.findings.catalogue import catalogue
+from fftscope.findings.catalogue import catalogue, ids_of
 from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS, LOG_PATTERNS
 from fftscope.tools.explain.symptoms import CIRCUMSTANCES, SYMPTOMS, WHENS
 from tests.support.shared import SHARED
@@ -26,6 +26,7 @@ def test_the_table_names_only_what_exists():
         "said": {*CIRCUMSTANCES, "unsupported_card"} - set(WHENS),
         "when": set(WHENS),
         "via": set(FRAMEWORK_PATTERNS),
+        "code": set(ids_of("finding")),
     }
     for entry in catalogue().values():
         for kind, points in (*entry.suggested_by.items(), *entry.weighed_by.items()):

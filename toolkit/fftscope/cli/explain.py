@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Argument
 
 import fftscope
+from fftscope.cli import terminal
 from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import LAYOUT, TRANSFORM, Flag
 from fftscope.core.errors import InputError
@@ -22,8 +23,8 @@ from fftscope.tools.explain.symptoms import SYMPTOMS, WHENS
 _ONE_WORD_MESSAGE = re.compile(r"cufft.{0,80}[:(=]|\.cufft\.cufft", re.IGNORECASE)
 _WORDS = Argument(
     metavar="[FILE]",
-    help="A log; standard input by default. Or a status by name or number, or the "
-    "message or symptom itself in quotes.",
+    help="A log, or a post with code; standard input by default. Or a status by name or number, "
+    "or the message or symptom itself in quotes.",
 )
 
 
@@ -54,11 +55,7 @@ def explain(call: Invocation, words: Annotated[list[str] | None, _WORDS] = None)
 def _input(is_optional: bool) -> Log | None:
     if sys.stdin is None or (sys.stdin.isatty() and is_optional):
         return None
-    if not sys.stdin.isatty():
-        return sys.stdin.buffer
-    end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
-    print(f"Paste the log, then press {end} on a new line.", file=sys.stderr)
-    return sys.stdin.buffer.read()  # before the spinner, which would draw over the paste
+    return terminal.pasted("log") if sys.stdin.isatty() else sys.stdin.buffer
 
 
 def _named_log(words: list[str]) -> Log:

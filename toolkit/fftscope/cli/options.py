@@ -64,6 +64,7 @@ SHARED = {
     "card": Flag('Answer for this card and its memory, such as t4 or "RTX 4090".', "NAME"),
     "timeout": Flag("Give up on a step after this long.", "SECONDS", float),
 }
+FAIL_ON = Flag("With error, warnings alone exit 0.", "warning|error")
 OUTPUT = Flag("Also save the result as a record.", "FILE", Path, ("--output", "-o"))
 OVERWRITE = Flag("Replace FILE if it exists.")
 JSON = Flag("Print one JSON object.")

@@ -1,6 +1,8 @@
 """Results on standard output, progress on standard error, and Ctrl-C."""
 
+import io
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +24,13 @@ def show(*blocks: Block, stderr: bool = False) -> None:
     width = max(_NARROWEST, console.width) if console.file.isatty() else None
     if text := styled_text(blocks, width):
         console.print(text, soft_wrap=True)
+
+
+def pasted(what: str) -> io.BytesIO:
+    """Read it from the terminal before the spinner starts, which would draw over the paste."""
+    end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+    print(f"Paste the {what}, then press {end} on a new line.", file=sys.stderr)
+    return io.BytesIO(sys.stdin.buffer.read())
 
 
 @contextmanager

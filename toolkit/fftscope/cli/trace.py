@@ -7,7 +7,7 @@ from typer import Argument
 
 import fftscope
 from fftscope.cli.command import Invocation, command
-from fftscope.cli.options import Flag
+from fftscope.cli.options import FAIL_ON, Flag
 
 _STANDARD_ERROR = 2
 _PROGRAM = Argument(metavar="-- COMMAND...", help="The program, and its own arguments.")
@@ -15,7 +15,7 @@ _PROGRAM = Argument(metavar="-- COMMAND...", help="The program, and its own argu
 
 @command(
     fftscope.trace,
-    fail_on=Flag("With error, warnings alone exit 0.", "warning|error"),
+    fail_on=FAIL_ON,
     saved=Flag("Run nothing, and judge the calls in a trace that -o saved.", "FILE", Path),
     timeout=Flag("Kill the program after this long, and report.", "SECONDS", float),
 )

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from fftscope.core.callsite import UNKNOWN_LINE, CallSite
 from fftscope.core.events import Event
+from fftscope.core.transform import choose
 from fftscope.findings.catalogue import catalogue, cause_of
 
+FailOn = Literal["warning", "error"]  # the mildest finding that fails a check
 FailureKey = tuple[str, str | None, str | None]  # its name, status and line
 
 _MOST_CALLERS = 3
@@ -106,6 +108,14 @@ class FindingBuilder:
             free_bytes=self.free_bytes,
             framework=site.framework,
         )
+
+
+def parse_fail_on(given: str) -> FailOn:
+    return cast(FailOn, choose(given, get_args(FailOn), "fail_on"))
+
+
+def any_fails(findings: Iterable[Finding], fail_on: FailOn) -> bool:
+    return any(fail_on in ("warning", each.severity) for each in findings)
 
 
 def failure_key(event: Event) -> FailureKey:

@@ -3,7 +3,7 @@
 A block with no text, items or rows draws nothing, so a description need not test for that.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 Tone = Literal["plain", "quiet", "good", "close", "bad"]
@@ -99,7 +99,26 @@ class Bar(NamedTuple):
     items: Sequence[tuple[Swatch, float]]
 
 
-Block = Box | Paragraph | Origin | Facts | Items | Notes | Table | Details | Plot | Bar
+class Remark(NamedTuple):
+    line: int
+    severity: str
+    kind: str
+    message: str
+    fix: str
+
+
+class Listing(NamedTuple):
+    """Source, with remarks at its lines. It may not stand inside another block.
+
+    Text has the remarks alone, as a compiler prints them: an editor reads no wrapped line.
+    """
+
+    name: str
+    lines: Mapping[int, str]  # by number
+    remarks: Sequence[Remark]
+
+
+Block = Box | Paragraph | Origin | Facts | Items | Notes | Table | Details | Plot | Bar | Listing
 
 
 def is_empty(block: Block) -> bool:
@@ -107,6 +126,8 @@ def is_empty(block: Block) -> bool:
         return not block.text
     if isinstance(block, Table):
         return not block.rows
+    if isinstance(block, Listing):
+        return not block.remarks
     if isinstance(block, Details):
         return all(map(is_empty, block.blocks))
     return isinstance(block, Facts | Items | Notes | Bar) and not block.items

@@ -1,13 +1,20 @@
 """Blocks as HTML. Every value is escaped."""
 
 import base64
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fftscope.core.text import printable
-from fftscope.views.blocks import Block, Box, Plot, Tone, is_empty, spans
+from fftscope.views.blocks import Block, Box, Listing, Plot, Remark, Tone, is_empty, spans
+
+_CONTEXT = 4  # lines on each side of a remark that are never folded
+
+_SourceLine = tuple[int, str, list[Remark]]
 
 
 def data_url(image: bytes, encoding: str = "png") -> str:
@@ -21,6 +28,17 @@ def _drawn(plot: Plot) -> str:
         return data_url(to_png(plot.draw()))
 
 
+def _stretches(listing: Listing) -> Iterator[tuple[bool, list[_SourceLine]]]:
+    """The lines in runs, and whether each run is folded away for being far from any remark."""
+    remarks: dict[int, list[Remark]] = defaultdict(list)
+    for remark in listing.remarks:
+        remarks[remark.line].append(remark)
+    near = {line + step for line in remarks for step in range(-_CONTEXT, _CONTEXT + 1)}
+    for is_near, run in groupby(sorted(listing.lines), key=near.__contains__):
+        rows = [(number, listing.lines[number], remarks.get(number, [])) for number in run]
+        yield not is_near and len(rows) > _CONTEXT, rows
+
+
 templates = Environment(
     loader=PackageLoader("fftscope.views"),
     autoescape=True,
@@ -30,7 +48,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(data_uri=_drawn, spans=spans, kind=lambda value: type(value).__name__)
-templates.globals.update(is_empty=is_empty)
+templates.globals.update(is_empty=is_empty, stretches=_stretches)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rich import table as rich
 from rich.console import Console, Group, RenderableType
@@ -28,6 +29,28 @@ _STYLES = {
 
 def styled_text(described: Iterable[Block], width: int | None = None) -> Text:
     """Lines are wrapped only if there is a `width`. The result's `plain` has no colour."""
+    drawn: list[Text] = []
+    for is_listing, run in groupby(described, key=lambda block: isinstance(block, blocks.Listing)):
+        group = list(run)
+        drawn += [_listing(block) for block in group if isinstance(block, blocks.Listing)]
+        drawn += [] if is_listing else [_wrapped(group, width)]
+    return Text("\n\n").join(filter(None, drawn))
+
+
+def _listing(listing: blocks.Listing) -> Text:
+    lines = []
+    for line, severity, kind, message, fix in listing.remarks:
+        place = _text(f"{listing.name}:{line}: ", "strong")
+        level = _text(f"{severity}: ", "close" if severity == "warning" else "bad")
+        lines.append(Text.assemble(place, level, _text(f"{message} [{kind}]")))
+        if code := listing.lines.get(line, "").strip():
+            lines.append(_text(f"    {code}"))
+        if fix:
+            lines.append(_text(f"  Fix: {fix}", "note"))
+    return Text("\n").join(lines)
+
+
+def _wrapped(described: Iterable[Block], width: int | None) -> Text:
     console = Console(file=io.StringIO(), width=width or _UNWRAPPED, height=1, force_jupyter=False)
     lines = []
     for segments in console.render_lines(_group(described), pad=False):

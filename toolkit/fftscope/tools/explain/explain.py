@@ -16,6 +16,12 @@ from fftscope.model.choose import ModelOptions, choose_model
 from fftscope.model.model import Model
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import UnsupportedCardError, VersionLike
+from fftscope.tools.explain.code_evidence import (
+    CodeSearch,
+    code_evidence,
+    heaviest_transform,
+    lint_code,
+)
 from fftscope.tools.explain.evidence import CollectedEvidence, collect_evidence, parse_symptoms
 from fftscope.tools.explain.log_reader import ParsedLog, read
 from fftscope.tools.explain.machine_checks import check_machine
@@ -28,6 +34,9 @@ from fftscope.tools.explain.symptoms import WHENS
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.fit.fit import answer_fit
 from fftscope.tools.fit.question import FitQuestion
+from fftscope.tools.lint.files import name_of
+from fftscope.tools.lint.pasted import PASTED_NAME, PastedCode
+from fftscope.tools.lint.result import LintResult
 
 _LONGEST_PATH = 1024
 _ASK_WHEN = (
@@ -57,6 +66,7 @@ def explain(
     """Find the cuFFT errors in `log`, and rank their causes.
 
     `log` is text, bytes, a path, an open file, an exception, or a status by name or number.
+    C source in it is linted, and its findings count as evidence.
     `when` is first-call, after-repeats, some-sizes, intermittent or second-gpu. `symptom` names
     or describes a silent failure. `transform` is the one that failed, and `budget` the memory
     that was free. Only `probe` touches the GPU: it runs the deciding checks on this machine.
@@ -73,7 +83,8 @@ def explain(
         raise InputError("The probe examines this machine, so drop --cuda, --cufft and --card.")
     symptoms, words = parse_symptoms(symptom)
     subject = None if transform is None else as_transform(transform)
-    reading = read(_followed(text_of("" if log is None else _file_or_text(log)), job))
+    log, search = "" if log is None else _file_or_text(log), CodeSearch()
+    reading = read(search.follow(_followed(text_of(log), job)))
     has_log = reading.short_text != ""
     if not (has_log or symptoms or probe or when or subject):
         raise InputError(
@@ -84,10 +95,15 @@ def explain(
     case = collect_evidence(reading, symptoms, words, when)
     if not (has_log or symptoms):
         case.summary = "No log was given"
-    subject = _take_size(case, reading, subject)
     stated, version_note = (asked, None) if probe else reading.versions.complete(asked)
     if stated is not asked:
         model, mismatch = _model_for(stated)
+    linted = None
+    if code := search.code(case):
+        job.report("reading the code")
+        linted = lint_code(name_of(log) if isinstance(log, Path) else PASTED_NAME, code, model)
+        subject = _take_code(case, reading, code, linted, subject)
+    subject = _take_size(case, reading, subject)
     if version_note and (subject or mismatch):
         case.notes.append(version_note)
     if mismatch:
@@ -130,6 +146,7 @@ def explain(
         source=MEASURED if examined and examined.reached_gpu else MODELLED,
         provenance=Provenance(probed) if probed else None,
         notes=tuple(case.notes),
+        lint=linted,
     )
 
 
@@ -156,6 +173,27 @@ def _followed(chunks: Iterable[str], job: Job) -> Iterator[str]:
         job.report(f"reading the log: {characters // 10**6} MB")
         characters += len(chunk)
         yield chunk
+
+
+def _take_code(
+    case: CollectedEvidence,
+    reading: ParsedLog,
+    code: PastedCode,
+    linted: LintResult,
+    given: Transform | None,
+) -> Transform | None:
+    """The transform that was given, or else the code's, unless a message states another."""
+    case.evidence += code_evidence(linted, case)
+    if not (case.errors or case.symptoms):
+        case.summary = "No cuFFT error in this text, so only its code can speak"
+        return given
+    if reading.size and reading.size.line in code.shown:
+        reading.size = None  # the reading of the code knows its type and placement too
+    if given or reading.size or not (found := heaviest_transform(code, linted)):
+        return given
+    largest = ", the largest there" if len({t.transform for t in linted.transforms}) > 1 else ""
+    case.notes.append(f"The size is that of the plan on line {found.line} of the code{largest}.")
+    return found.transform
 
 
 def _take_size(

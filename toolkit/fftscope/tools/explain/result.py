@@ -6,6 +6,7 @@ from typing import ClassVar
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
 from fftscope.tools.fit.result import FitResult
+from fftscope.tools.lint.result import LintResult
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,4 @@ class ExplainResult(Record):
     source: Source
     provenance: Provenance | None
     notes: tuple[str, ...] = ()
+    lint: LintResult | None = None  # of the source code in the log, if it has any

@@ -9,13 +9,14 @@ from typing import BinaryIO
 from fftscope.core.errors import InputError
 from fftscope.core.records import StrPath, read_record
 from fftscope.devices.driver import is_wsl
+from fftscope.findings.finding import FailOn
 from fftscope.model.model import Model
 from fftscope.tools.trace import recording
 from fftscope.tools.trace.call_sites import StackNamer
 from fftscope.tools.trace.launch import ProgramExit
 from fftscope.tools.trace.neighbours import OtherProcessMonitor
 from fftscope.tools.trace.recording import Circumstances
-from fftscope.tools.trace.result import FailOn, TraceResult
+from fftscope.tools.trace.result import TraceResult
 from fftscope.tools.trace.summary import TraceSummary
 from fftscope.tools.trace.trace_file import open_trace_file
 

@@ -1,15 +1,13 @@
 """What a trace found."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
 from fftscope.core.timeline import Timeline
-from fftscope.findings.finding import FailedCalls, Finding
+from fftscope.findings.finding import FailedCalls, FailOn, Finding
 from fftscope.findings.inventory import PlanUsage
-
-FailOn = Literal["warning", "error"]
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from fftscope.core.provenance import MEASURED, DeviceInfo, Provenance
 from fftscope.core.status import CUDA_OUT_OF_MEMORY
 from fftscope.core.text import counted, printable
 from fftscope.core.timeline import timeline_of
-from fftscope.findings.finding import FailedCalls, FailureKey, Finding, uncovered
+from fftscope.findings.finding import FailedCalls, FailOn, FailureKey, Finding, any_fails, uncovered
 from fftscope.findings.inventory import PlanUsage, heaviest_first
 from fftscope.model.model import Model
 from fftscope.tools.trace import recording
 from fftscope.tools.trace.call_sites import TracedSite
 from fftscope.tools.trace.launch import ProgramExit
 from fftscope.tools.trace.recording import Circumstances, RecordingWriter
-from fftscope.tools.trace.result import FailOn, TraceResult
+from fftscope.tools.trace.result import TraceResult
 from fftscope.tools.trace.symbols import find_tool
 from fftscope.tools.trace.trace_file import Action, TracedDevice, TraceFile
 from fftscope.tools.trace.traced_process import TracedProcess
@@ -106,7 +106,7 @@ class TraceSummary:
             *self._notes,
             *self._model.on(device).notes(device, is_priced),
         )
-        fails = any(fail_on in ("warning", each.severity) for each in findings)
+        fails = any_fails(findings, fail_on)
         is_all_kept = self.is_whole and self._kept.has_every_process
         return TraceResult(
             ok=self._calls > 0

@@ -8,11 +8,11 @@ import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any, cast, get_args
+from typing import IO, Any
 
 from fftscope.core.errors import InputError, UnavailableError
 from fftscope.core.records import StrPath
-from fftscope.core.transform import choose
+from fftscope.findings.finding import parse_fail_on
 from fftscope.jobs.job import Job
 from fftscope.model.choose import choose_model
 from fftscope.model.profile import ProfileLike
@@ -20,7 +20,7 @@ from fftscope.tools.trace.build import interposer
 from fftscope.tools.trace.judging import judge_saved, summarise_stores
 from fftscope.tools.trace.launch import launch, traced_environment
 from fftscope.tools.trace.neighbours import OtherProcessMonitor
-from fftscope.tools.trace.result import FailOn, TraceResult
+from fftscope.tools.trace.result import TraceResult
 
 
 def trace(
@@ -43,10 +43,7 @@ def trace(
     With `fail_on="error"`, warnings leave `ok` true. In place of a command, `saved` names an
     earlier trace, whose calls are judged again by today's rules.
     """
-    threshold, model = (
-        cast(FailOn, choose(fail_on, get_args(FailOn), "fail_on")),
-        choose_model(profile),
-    )
+    threshold, model = parse_fail_on(fail_on), choose_model(profile)
     if saved is not None:
         if command:
             raise InputError(

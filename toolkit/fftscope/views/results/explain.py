@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from fftscope.core.amounts import format_bytes
 from fftscope.core.provenance import MEASURED
 from fftscope.core.status import succeeded
+from fftscope.core.text import counted
 from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS
 from fftscope.tools.explain.log_reader import MOST_COUNTED
 from fftscope.tools.explain.result import ExplainResult, LoggedError, Probe, RankedCause
 from fftscope.tools.explain.symptoms import WHENS
 from fftscope.tools.fit.result import FitResult
+from fftscope.tools.lint.result import LintResult
 from fftscope.views import blocks
 from fftscope.views.blocks import Block, Box, Paragraph, Phrase, Span, Tone
 from fftscope.views.kinds import ResultView
 from fftscope.views.parts import origin, repeats, summary_box
+from fftscope.views.results import lint
 from fftscope.views.results.fit import remedy_lines
 
 _IN_FULL = 3  # the causes after these get one line each
@@ -21,11 +24,14 @@ _IN_FULL = 3  # the causes after these get one line each
 
 def describe(result: ExplainResult) -> Iterator[Block]:
     is_well = not result.causes or result.causes[0].id == "harmless_noise"
+    is_well &= result.lint is None or result.lint.ok
     tone: Tone = "good" if is_well else "bad" if result.decided else "close"
     hint = f"Answer with --when {'|'.join(WHENS)}" if result.question else ""
     verdict = Paragraph(_verdict(result)), Paragraph(hint, "terminal")
     yield summary_box(f"{result.summary}.", tone, verdict)
     yield from map(_error_box, result.errors)
+    if result.lint:
+        yield from _code_blocks(result.lint)
     if result.fit:
         yield Box(Span("Size", "strong"), list(_size_blocks(result.fit, result.budget_bytes)))
     if result.probe:
@@ -70,6 +76,14 @@ def _error_box(error: LoggedError) -> Box:
     remark = f"Follows from {error.follows}." if error.follows else error.meaning
     title: Phrase = [Span(error.name, "strong"), f"{place}. {remark}"]
     return Box(title, [Paragraph(error.text or "", "code")], "quiet" if error.follows else "plain")
+
+
+def _code_blocks(linted: LintResult) -> Iterator[Block]:
+    calls = counted(linted.calls, "cuFFT call")
+    yield Paragraph(f"The code: {lint.tally(linted.findings).lower()} in {calls}", "heading")
+    yield from lint.unread_lines(linted)
+    yield from lint.listings(linted) or [lint.not_checked(linted)]
+    yield from lint.transform_blocks(linted)
 
 
 def _size_blocks(fit: FitResult, budget: int | None) -> Iterator[Block]:
