@@ -15,12 +15,12 @@ void filter(cufftComplex *data) {
 """
 LEAKING = CLEAN.replace("    CHECK(cufftDestroy", "    return;\n    CHECK(cufftDestroy")
 OVERWRITING = CLEAN.replace("CHECK(cufftPlan2d", "CHECK(plan = cufftPlan2d")
-UNCHECKED = CLEAN.replace("CHECK", "")
+UNCHECKED = CLEAN.replace("CHECK(", "").replace("));", ");")
 
 
 def post(code, failure="CUFFT_ALLOC_FAILED"):
     return (
-        f"Hello, my filter doesn’t work. It stops with {failure}.\n\n{code}\nWhat did I do wrong?\n"
+        f"Hello, my filter doesn\u2019t work. It stops with {failure}.\n\n{code}\nWhat did I do wrong?\n"
     )
 
 

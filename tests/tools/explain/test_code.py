@@ -69,7 +69,7 @@ def test_a_constant_plan_does_not_stand_in_for_one_of_unknown_size():
 
 
 def test_a_long_log_says_how_much_was_searched():
-    assert "searched for code" in explain(post(LEAKING) + "step done\n" * 110_000).notes[0]
+    assert "searched for code" in explain(post(LEAKING) + ("step: " * 170 + "\n") * 1100).notes[0]
 
 
 def test_a_plain_log_does_not_load_the_parser():

@@ -53,7 +53,8 @@ def lint(
         check_writable(sarif, overwrite=overwrite)
     sources = files.SourceFiles(paths)
     summary.unread += sources.unread
-    for each in [*sources.paths, *streams]:
+    inputs: list[Path | IO[Any]] = [*sources.paths, *streams]
+    for each in inputs:
         name = files.name_of(each) if isinstance(each, Path) else _name_of_stream(each)
         job.report(f"reading {name}")
         try:

@@ -28,6 +28,7 @@ _DIRECTIVE = re.compile(
     re.VERBOSE,
 )
 _DEFINE = re.compile(r"#\s*define\s+\w+(?:\(([^)]*)\))?(.*)")
+_BARE_IF = re.compile(r"if\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\)")
 _ELISION = re.compile(r"(?://|/\*|[\[(<])? ?(?:\.{2,}|(?:\. ){2,}\.|:|\.|\u22ee)[ \]);>*/]*")
 _KEYWORDS = frozenset(
     re.findall(
@@ -177,4 +178,4 @@ def _is_whole(body: str) -> bool:
         return False
     if re.match(r"do\b", body):
         return "while" in body.rpartition("}")[2]
-    return not (re.match(r"if\b", body) and body.endswith(")") and ";" not in body)
+    return not _BARE_IF.fullmatch(body)

@@ -50,7 +50,7 @@ class LintSummary:
     def _add(self, name: str, report: FileReport, lines: Mapping[int, str]) -> None:
         self._reports.append(report)
         self.unread += report.unread
-        marked = [each.line for each in (*report.findings, *(plan.site for plan in report.plans))]
+        marked = [each.line for each in report.findings] + [plan.site.line for plan in report.plans]
         self._excerpts += _excerpts(name, lines, [line for line in marked if line])
 
     def result(self, fail_on: FailOn = "warning", allow_no_cufft: bool = False) -> LintResult:

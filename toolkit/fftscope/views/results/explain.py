@@ -31,7 +31,7 @@ def describe(result: ExplainResult) -> Iterator[Block]:
     yield summary_box(f"{result.summary}.", tone, verdict)
     yield from map(_error_box, result.errors)
     if result.lint:
-        yield from _code_blocks(result.lint)
+        yield from _code_blocks(result.lint, result.fit)
     if result.fit:
         yield Box(Span("Size", "strong"), list(_size_blocks(result.fit, result.budget_bytes)))
     if result.probe:
@@ -78,12 +78,13 @@ def _error_box(error: LoggedError) -> Box:
     return Box(title, [Paragraph(error.text or "", "code")], "quiet" if error.follows else "plain")
 
 
-def _code_blocks(linted: LintResult) -> Iterator[Block]:
+def _code_blocks(linted: LintResult, fit: FitResult | None) -> Iterator[Block]:
     calls = counted(linted.calls, "cuFFT call")
     yield Paragraph(f"The code: {lint.tally(linted.findings).lower()} in {calls}", "heading")
     yield from lint.unread_lines(linted)
     yield from lint.listings(linted) or [lint.not_checked(linted)]
-    yield from lint.transform_blocks(linted)
+    if not fit or any(each.transform != fit.transform for each in linted.transforms):
+        yield from lint.transform_blocks(linted)
 
 
 def _size_blocks(fit: FitResult, budget: int | None) -> Iterator[Block]:
