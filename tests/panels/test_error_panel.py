@@ -58,13 +58,15 @@ def test_the_probe_button(panel):
 
 
 def test_pasted_code_is_shown_and_its_transform_opens_in_the_explorer(panel):
-    assert not panel._openers.children
+    found = panel._found
+    assert not found.buttons
     assert "fs-marked" in change(panel, panel._log, sources.post(sources.LEAKING))
     change(panel, panel._budget, "1GiB")
-    (button,) = panel._openers.children
-    button.click()
-    assert panel.explorer.transform == fftscope.Transform((7001, 7001))
-    assert panel.explorer._verdict.result.budget_bytes == 2**30
-    assert (panel._opened.children, panel._opened.layout.display) == ((panel.explorer,), None)
+    (button,) = found.buttons.values()
+    for display in (None, "none", None):
+        button.click()
+        assert found.box.children[-1].layout.display == display
+    assert found.explorer.transform == fftscope.Transform((7001, 7001))
+    assert found.explorer._verdict.result.budget_bytes == 2**30
     change(panel, panel._log, logs.TORCH)
-    assert (panel._openers.children, panel._opened.layout.display) == ((), "none")
+    assert (found.buttons, found.explorer.layout.display) == ({}, "none")

@@ -19,9 +19,7 @@ UNCHECKED = CLEAN.replace("CHECK(", "").replace("));", ");")
 
 
 def post(code, failure="CUFFT_ALLOC_FAILED"):
-    return (
-        f"Hello, my filter doesn\u2019t work. It stops with {failure}.\n\n{code}\nWhat did I do wrong?\n"
-    )
+    return f"Hello, my filter doesn\u2019t work. It stops with {failure}.\n\n{code}\nWhat did I do wrong?\n"
 
 
 def line_of(text, words):

@@ -1,7 +1,7 @@
 """`fftscope.error_explorer`: paste a log, and read its causes."""
 
 import io
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -10,25 +10,22 @@ from fftscope.core.transform import Transform, choose
 from fftscope.model.choose import ModelOptions
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
+from fftscope.panels.found_transforms import FoundTransforms
 from fftscope.panels.model_fields import ModelFields
 from fftscope.panels.runner import RunControls
-from fftscope.panels.widgets import row, show, style_widget, styled, toggles
+from fftscope.panels.widgets import row, style_widget, styled, toggles
 from fftscope.tools.explain.explain import explain
 from fftscope.tools.explain.result import ExplainResult
 from fftscope.tools.explain.symptoms import SYMPTOMS, WHENS
 from fftscope.views.html import fragment, message
 from fftscope.views.results.explain import describe
 
-if TYPE_CHECKING:
-    from fftscope.panels.explorer.panel import Explorer
-
-_MOST_OFFERED = 4
 _PROMPT = "Paste a log, your code or a status, or describe what goes wrong. Or choose a symptom."
 _WHEN_LABELS = ("First call", "After repeats", "Some sizes", "Intermittent", "2nd GPU")
 
 
 class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
-    """`result` is the explanation on show, and `explorer` the one opened under it. Or None."""
+    """`result` is the explanation on show, or None."""
 
     def __init__(self, text: str, when: str | None, asked: ModelOptions) -> None:
         self._model = ModelFields(asked, lambda: self._start(probe=False))
@@ -50,9 +47,7 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
         )
         self._runner = RunControls({"Probe this GPU": lambda: self._start(probe=True)})
         self._answer = styled(widgets.HTML(), "fs-answer")
-        self.explorer: Explorer | None = None
-        self._explored: Transform | None = None
-        self._openers, self._opened = row(), widgets.VBox()
+        self._found = FoundTransforms(self._explorer_options, self._runner.tell)
         optional = (self._symptom, self._shape, self._batch, self._budget)
         super().__init__(
             [
@@ -63,8 +58,7 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
                 row(*optional[1:]),
                 self._model.box,
                 self._runner.box,
-                self._openers,
-                self._opened,
+                self._found.box,
                 self._answer,
             ]
         )
@@ -79,38 +73,7 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
 
     def _explain(self, probe: bool) -> None:
         self._show_answer(probe)
-        self._offer_transforms()
-
-    def _offer_transforms(self) -> None:
-        linted = self.result.lint if self.result else None
-        heaviest = sorted(linted.transforms if linted else (), key=lambda row: -row.needed_bytes)
-        found = list(dict.fromkeys(each.transform for each in heaviest))[:_MOST_OFFERED]
-        earlier = self._openers.children
-        self._openers.children = [self._opener(transform) for transform in found]
-        for button in earlier:
-            button.close()
-        show(self._opened, self._explored in found)
-
-    def _opener(self, transform: Transform) -> Any:
-        button = widgets.Button(description=f"Explore {transform}", layout={"width": "auto"})
-        button.tooltip = "Open this transform from the code in the explorer"
-        button.on_click(lambda _: self._explore(transform))
-        return button
-
-    def _explore(self, transform: Transform) -> None:
-        from fftscope.panels.explorer.panel import explorer  # whose plots are slow to import
-
-        budget = self._budget.value.strip() or None
-        try:
-            if self.explorer is None:
-                self.explorer = explorer(transform, budget, **self._model.options._asdict())
-            else:  # which keeps its history, and whatever else was set in it
-                self.explorer.transform = transform
-        except InputError as error:
-            self._runner.tell(str(error))
-            return
-        self._explored, self._opened.children = transform, [self.explorer]
-        show(self._opened, True)
+        self._found.offer(self.result.lint if self.result else None)
 
     def _show_answer(self, probe: bool) -> None:
         given = (self._log, self._when, self._symptom)
@@ -124,6 +87,9 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
             self.result, self._answer.value = None, message(str(error), "bad")
         else:
             self._answer.value = fragment(*describe(self.result))
+
+    def _explorer_options(self) -> dict[str, Any]:
+        return self._model.options._asdict() | {"budget": self._budget.value.strip() or None}
 
     def _options(self, probe: bool) -> dict[str, Any]:
         shape, batch = self._shape.value.strip(), self._batch.value.strip()

@@ -33,8 +33,11 @@ def _stretches(listing: Listing) -> Iterator[tuple[bool, list[_SourceLine]]]:
     remarks: dict[int, list[Remark]] = defaultdict(list)
     for remark in listing.remarks:
         remarks[remark.line].append(remark)
-    near = {line + step for line in remarks for step in range(-_CONTEXT, _CONTEXT + 1)}
-    for is_near, run in groupby(sorted(listing.lines), key=near.__contains__):
+    numbers, near = sorted(listing.lines), set[int]()
+    for index, number in enumerate(numbers):
+        if number in remarks:
+            near.update(numbers[max(0, index - _CONTEXT) : index + _CONTEXT + 1])
+    for is_near, run in groupby(numbers, key=near.__contains__):
         rows = [(number, listing.lines[number], remarks.get(number, [])) for number in run]
         yield not is_near and len(rows) > _CONTEXT, rows
 

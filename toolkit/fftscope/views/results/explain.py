@@ -79,7 +79,7 @@ def _error_box(error: LoggedError) -> Box:
 
 
 def _code_blocks(linted: LintResult, fit: FitResult | None) -> Iterator[Block]:
-    calls = counted(linted.calls, "cuFFT call")
+    calls = counted(linted.calls, "call")
     yield Paragraph(f"The code: {lint.tally(linted.findings).lower()} in {calls}", "heading")
     yield from lint.unread_lines(linted)
     yield from lint.listings(linted) or [lint.not_checked(linted)]
