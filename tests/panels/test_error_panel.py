@@ -1,6 +1,7 @@
 import pytest
 
 import fftscope
+from tests.support import sources
 from tests.tools.explain import logs
 
 
@@ -54,3 +55,18 @@ def test_the_probe_button(panel):
     panel._runner.wait()
     assert panel.result.probe.checks[0].name == "driver"
     assert "This machine" in panel._answer.value
+
+
+def test_pasted_code_is_shown_and_its_transform_opens_in_the_explorer(panel):
+    found = panel._found
+    assert not found.buttons
+    assert "fs-marked" in change(panel, panel._log, sources.post(sources.LEAKING))
+    change(panel, panel._budget, "1GiB")
+    (button,) = found.buttons.values()
+    for display in (None, "none", None):
+        button.click()
+        assert found.box.children[-1].layout.display == display
+    assert found.explorer.transform == fftscope.Transform((7001, 7001))
+    assert found.explorer._verdict.result.budget_bytes == 2**30
+    change(panel, panel._log, logs.TORCH)
+    assert (found.buttons, found.explorer.layout.display) == ({}, "none")

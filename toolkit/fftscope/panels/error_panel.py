@@ -10,6 +10,7 @@ from fftscope.core.transform import Transform, choose
 from fftscope.model.choose import ModelOptions
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
+from fftscope.panels.found_transforms import FoundTransforms
 from fftscope.panels.model_fields import ModelFields
 from fftscope.panels.runner import RunControls
 from fftscope.panels.widgets import row, style_widget, styled, toggles
@@ -19,7 +20,7 @@ from fftscope.tools.explain.symptoms import SYMPTOMS, WHENS
 from fftscope.views.html import fragment, message
 from fftscope.views.results.explain import describe
 
-_PROMPT = "Paste a log, a status or its number, or describe what goes wrong. Or choose a symptom."
+_PROMPT = "Paste a log, your code or a status, or describe what goes wrong. Or choose a symptom."
 _WHEN_LABELS = ("First call", "After repeats", "Some sizes", "Intermittent", "2nd GPU")
 
 
@@ -46,6 +47,7 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
         )
         self._runner = RunControls({"Probe this GPU": lambda: self._start(probe=True)})
         self._answer = styled(widgets.HTML(), "fs-answer")
+        self._found = FoundTransforms(self._explorer_options, self._runner.tell)
         optional = (self._symptom, self._shape, self._batch, self._budget)
         super().__init__(
             [
@@ -56,6 +58,7 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
                 row(*optional[1:]),
                 self._model.box,
                 self._runner.box,
+                self._found.box,
                 self._answer,
             ]
         )
@@ -69,6 +72,10 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
         self._runner.start(lambda: self._explain(probe), queue=True)
 
     def _explain(self, probe: bool) -> None:
+        self._show_answer(probe)
+        self._found.offer(self.result.lint if self.result else None)
+
+    def _show_answer(self, probe: bool) -> None:
         given = (self._log, self._when, self._symptom)
         if not (probe or any(control.value.strip() for control in given)):
             self.result, self._answer.value = None, message(_PROMPT)
@@ -80,6 +87,9 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
             self.result, self._answer.value = None, message(str(error), "bad")
         else:
             self._answer.value = fragment(*describe(self.result))
+
+    def _explorer_options(self) -> dict[str, Any]:
+        return self._model.options._asdict() | {"budget": self._budget.value.strip() or None}
 
     def _options(self, probe: bool) -> dict[str, Any]:
         shape, batch = self._shape.value.strip(), self._batch.value.strip()
