@@ -137,7 +137,7 @@ def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> li
 def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: set[int]) -> None:
     """A function that was not followed may do anything with a member that it names."""
     names = {member.name for member in members.made} - members.escaped
-    others = (each.node.text or b"" for each in file.functions if each.node.id not in followed)
+    others = (each.body.text or b"" for each in file.functions if each.node.id not in followed)
     text = b" ".join([*others, *_MACRO.findall(code)]) if names else b""
     members.escaped |= names & set(re.findall(r"\w+", text.decode(errors="replace")))
 

@@ -43,7 +43,9 @@ def check_execution(findings: FileFindings, execution: Execution, plan: Made | N
     type_ = called if called in TYPES else plan.type if plan else None
     sides = ("input", execution.source), ("output", execution.target)
     for name, operand in sides:
-        element = ELEMENTS.get(operand.value.element or "")
+        held = operand.value.filled_with if name == "input" else None
+        how, held = ("is filled with", held) if held else ("points to", operand.value.element)
+        element = ELEMENTS.get(held or "")
         if operand.value.is_host:
             message = (
                 f"The {name}, {operand.text}, is host memory, which cuFFT's kernels cannot reach."
@@ -51,7 +53,7 @@ def check_execution(findings: FileFindings, execution: Execution, plan: Made | N
             findings.add("host_pointer", execution.line, message)
         elif type_ and element and element.precision not in (None, TYPES[type_][1]):
             message = (
-                f"The {name}, {operand.text}, points to {operand.value.element}, and a {type_} "
+                f"The {name}, {operand.text}, {how} {held}, and the {type_} "
                 f"plan works in {TYPES[type_][1]} precision. A cast does not convert the values."
             )
             findings.add("wrong_type", execution.line, message, situation="cast")

@@ -83,6 +83,8 @@ class Calls(Lifecycle):
             return self.configure(node, given, name)
         if name in _ALLOCATORS and len(given) >= 2:
             return self.allocate(node, given, name)
+        if name in ("cudaMemcpy", "cudaMemcpyAsync") and len(given) >= 4:
+            return self._copy(*given[:2])
         if name == "cudaHostRegister":
             self.give_up(given[0])
         if name in ("cudaFree", "cudaFreeAsync"):
@@ -90,6 +92,12 @@ class Calls(Lifecycle):
         if name == "cufftCreate":
             return self.create(node, given)
         return self.destroy(node, given) if name == "cufftDestroy" else None
+
+    def _copy(self, target: Node, source: Node) -> Value:
+        held, place, copied = self.value(target), self.place(target), self.value(source)
+        if place and held.resource == place.key and not place.is_element:
+            self.paths.variables[place.key] = held.but(filled_with=copied.element)
+        return self.unknowns.new()
 
     def _method(self, function: Node, name: str, given: list[Node]) -> Value:
         owner = child(function, "argument")

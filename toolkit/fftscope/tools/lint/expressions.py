@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -250,7 +249,7 @@ class Expressions(ABC):
         if declared and declared.is_constant:
             initial = declared.initial
         elif len(bodies := self.file.macros.get(place.name, ())) == 1:
-            declared, initial = None, _macro_expression(next(iter(bodies)))
+            declared, initial = None, syntax.parse_expression(next(iter(bodies)))
         if initial is None:
             return None
         value = self.apart(initial, [{}] if declared else self.scopes)
@@ -505,18 +504,3 @@ class Expressions(ABC):
         type_ = self.file.type_named(text_of(child(node, "type")))
         is_host = self.sees_host_memory and type_ in ELEMENTS and not child(node, "placement")
         return self.unknowns.new().but(is_host=is_host, element=type_)
-
-
-@lru_cache(maxsize=1024)
-def _macro_expression(body: str) -> Node | None:
-    """None unless it is one expression, whose meaning does not depend on what stands beside it."""
-    if not body or len(body) > 200:
-        return None
-    root = syntax.parse(b"int x = " + body.encode(errors="replace") + b";")
-    if root.has_error or root.named_child_count != 1:
-        return None
-    value = child(child(root.named_children[0], "declarator"), "value")
-    is_open = (
-        value and value.type == "binary_expression" and text_of(child(value, "operator")) != "*"
-    )
-    return None if is_open else value

@@ -45,11 +45,11 @@ class Lifecycle(Expressions):
         self.context, self.findings, self.members = context, context.findings, context.members
         self.leaks: list[Leak] = []
         self.loops: list[Loop] = []
-        self.owned: dict[
-            str, bool
-        ] = {}  # those that die with a local, and whether it is a parameter
+        # Those that die with a local, and whether it is a parameter.
+        self.owned: dict[str, bool] = {}
         self.statuses: dict[int, tuple[str, int]] = {}  # each call's function and line
         self.reached_releases: set[int] = set()
+        self.runs_both_precisions = False
         self._made: dict[int, Made] = {}
 
     def note_escape(self, name: str) -> None:
@@ -322,6 +322,8 @@ class Lifecycle(Expressions):
         if is_single and self.paths.certain(value.resource or "") == State.RELEASED:
             freed = max(case.released_at for case in cases)
             self.findings.add("use_after_free", line, f"{text} was freed at line {freed}.")
+        if self.runs_both_precisions:  # then a pointer's type may stand for either
+            value = value.but(element=None, filled_with=None)
         member = place.name if place and not (place.local or place.is_element or cases) else None
         return Operand(text, value, self._one_made(value.resource), member)
 

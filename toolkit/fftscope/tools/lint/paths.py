@@ -111,7 +111,8 @@ def joined(first: Paths | None, second: Paths | None, unknowns: Unknowns) -> Pat
 
 def _are_alike(one: Value, other: Value) -> bool:
     is_plain = not (one.count or other.count or one.items or other.items)
-    return is_plain and one.samples == other.samples and one.resource == other.resource
+    is_same = one.samples == other.samples and one.resource == other.resource
+    return is_plain and is_same and one.filled_with == other.filled_with
 
 
 def _either(key: str, one: Value | None, other: Value | None, unknowns: Unknowns) -> Value:

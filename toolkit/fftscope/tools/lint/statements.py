@@ -15,7 +15,14 @@ from fftscope.tools.lint.members import HANDLE_TYPES
 from fftscope.tools.lint.paths import UNKNOWN, UNSET, Paths, State, joined
 from fftscope.tools.lint.relevance import Relevance
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
-from fftscope.tools.lint.syntax import ENDS_PROGRAM, called_name, child, line_of, text_of
+from fftscope.tools.lint.syntax import (
+    ENDS_PROGRAM,
+    called_name,
+    child,
+    line_of,
+    parse_expression,
+    text_of,
+)
 from fftscope.tools.lint.values import Value
 
 _ASSIGNED = re.compile(
@@ -82,7 +89,8 @@ class FunctionReader(Calls):
         }
 
     def follow(self) -> None:
-        function = self._function
+        function, code = self._function, text_of(self._function.body)
+        self.runs_both_precisions = all(re.search(rf"cufftExec[{t}]2", code) for t in ("RC", "DZ"))
         for node in function.parameters:
             for declared in self.file.declared_by(node):
                 local = Local(f"{declared.name}@{node.start_byte}", declared, is_parameter=True)
@@ -96,7 +104,7 @@ class FunctionReader(Calls):
         report_leaks(
             self.findings,
             leaks,
-            text_of(function.body),
+            code,
             line_of(function.body),
             self.reached_releases,
             is_main=function.name == "main",
@@ -275,9 +283,9 @@ class FunctionReader(Calls):
 
     def _named_value(self, node: Node) -> Value:
         """An argument that was read as a parameter's type."""
-        if not re.fullmatch(r"\w+", name := text_of(node)):
+        if not (expression := parse_expression(f"({text_of(node)})")):
             return self.give_up(node)
-        value = self.named_value(name)
+        value = self.apart(expression, self.scopes).but(overflow=None)
         self.escape(value)
         return value
 

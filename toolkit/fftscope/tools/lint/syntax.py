@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import tree_sitter_cuda
@@ -148,3 +148,18 @@ def ancestors(node: Node) -> Iterator[Node]:
     while parent:
         yield parent
         parent = parent.parent
+
+
+@lru_cache(maxsize=1024)
+def parse_expression(body: str) -> Node | None:
+    """None unless it is one expression, whose meaning does not depend on what stands beside it."""
+    if not body or len(body) > 200:
+        return None
+    root = parse(b"int x = " + body.encode(errors="replace") + b";")
+    if root.has_error or root.named_child_count != 1:
+        return None
+    value = child(child(root.named_children[0], "declarator"), "value")
+    is_open = (
+        value and value.type == "binary_expression" and text_of(child(value, "operator")) != "*"
+    )
+    return None if is_open else value

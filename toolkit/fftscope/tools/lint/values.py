@@ -43,6 +43,7 @@ class Value:
     offset: "Value | None" = None  # in bytes, into that buffer
     is_host: bool = False
     element: str | None = None  # the type that it points to, as declared
+    filled_with: str | None = None  # the type that was copied into it
     count: "Value | None" = None  # a vector's length
     items: "tuple[Value, ...] | None" = None  # an array's elements
 
