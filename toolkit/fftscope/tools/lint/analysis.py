@@ -22,7 +22,6 @@ from fftscope.tools.lint.values import Unknowns
 
 # Under these, a host pointer's name can stand for its copy on the device.
 _MAPS_HOST_MEMORY = re.compile(rb"#\s*pragma\s+(?:acc|omp\s+target)\b")
-_MACRO = re.compile(rb"^[ \t]*#[ \t]*define\b(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
 _OPERANDS = re.compile(rb"cufft(?:Xt)?(?:Exec|SetWorkArea)\w*([^;]{0,400})")
 _CALLED = re.compile(rb"\b(\w+) ?\(")
 _MOST_UNREAD = 20
@@ -73,12 +72,12 @@ def _parsed(text: str) -> tuple[bytes, Node, SourceFile]:
     code = syntax.with_semicolons(
         syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
     )
-    root, file = syntax.parse(code), SourceFile()
+    root, file = syntax.parse(syntax.without_macro_functions(code)), SourceFile()
     _read(file, root)
     if root.has_error and (lost := _calls_lost(code, root, file)):
         # Branches of an #if that each open a brace lose the function around them.
         plain = syntax.with_one_branch(code)
-        plain_root, plain_file = syntax.parse(plain), SourceFile()
+        plain_root, plain_file = syntax.parse(syntax.without_macro_functions(plain)), SourceFile()
         _read(plain_file, plain_root)
         if _calls_lost(plain, plain_root, plain_file) < lost:
             return plain, plain_root, plain_file
@@ -138,7 +137,7 @@ def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: 
     """A function that was not followed may do anything with a member that it names."""
     names = {member.name for member in members.made} - members.escaped
     others = (each.body.text or b"" for each in file.functions if each.node.id not in followed)
-    text = b" ".join([*others, *_MACRO.findall(code)]) if names else b""
+    text = b" ".join([*others, *syntax.MACRO.findall(code)]) if names else b""
     members.escaped |= names & set(re.findall(r"\w+", text.decode(errors="replace")))
 
 
@@ -167,7 +166,7 @@ def _is_in_error(node: Node | None) -> bool:
 
 
 def _describe_missed(name: str, code: bytes, offsets: list[int]) -> Iterator[str]:
-    macros = [found.span() for found in _MACRO.finditer(code)] if offsets else []
+    macros = [found.span() for found in syntax.MACRO.finditer(code)] if offsets else []
     for offset in offsets[:_MOST_UNREAD]:
         line = code.count(b"\n", 0, offset) + 1
         is_macro = any(start <= offset < end for start, end in macros)

@@ -12,7 +12,11 @@ from tree_sitter import Language, Node, Parser
 NOT_CODE = re.compile(
     rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.){1,4}'""", re.DOTALL
 )
-LIFECYCLE_CALL = re.compile(rb"\bcufft(?:Xt)?(?:Create|(?:Make)?Plan\w+|Exec\w*|Destroy)\s*\(")
+LIFECYCLE_CALL = re.compile(
+    rb"cufft(?<!\wcufft)(?:Xt)?"
+    rb"(?:Create|Destroy|(?:Make)?Plan(?:[123]d|Many|Many64)|Exec(?:\w2\w|Descriptor\w*)?)\s*\("
+)
+MACRO = re.compile(rb"#[ \t]*define\b(?:[^\n]*\\\n)*[^\n]*")
 ENDS_PROGRAM = re.compile(
     r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
     r"|\w*(?:[Ff]atal|FATAL|[Tt]hrow|THROW|[Aa]bort|ABORT|[Pp]anic)(?:_?[Ee]rror|_ERROR)?|die|error|ERROR"
@@ -47,6 +51,16 @@ def without_comments(code: bytes) -> bytes:
         return b'"' + b" " * (len(text) - 2) + b'"' if b"\n" not in text and len(text) > 1 else text
 
     return NOT_CODE.sub(blank, code)
+
+
+def without_macro_functions(code: bytes) -> bytes:
+    """With the same offsets. They are not expanded, and their text can mislead the parser."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        is_function = re.match(rb"#\s*define\s+\w+\(", found[0])
+        return found[0].translate(_BLANKS) if is_function else found[0]
+
+    return MACRO.sub(blank, code)
 
 
 def with_semicolons(code: bytes) -> bytes:
