@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -58,13 +58,14 @@ def analyse(
     _note_other_uses(members, code + header_code, file, {each.node.id for each in waiting})
     members.check(file, (code + header_code).decode(errors="replace"), findings)
     missed = _missed(offsets, followed, root, code)
+    unread = [line for line in _lines_at(code, missed) if not findings.is_silenced(line)]
     found, silenced = findings.by_line()
     return FileReport(
         findings=found,
         plans=tuple(_constant_plans(context)),
         calls=len(offsets) - len(missed),
-        unread=tuple(_describe_missed(source.name, code, missed)),
-        silenced=silenced,
+        unread=tuple(_describe_unread(source.name, code, unread)),
+        silenced=silenced + len(missed) - len(unread),
     )
 
 
@@ -165,15 +166,24 @@ def _is_in_error(node: Node | None) -> bool:
     return False
 
 
-def _describe_missed(name: str, code: bytes, offsets: list[int]) -> Iterator[str]:
-    macros = [found.span() for found in syntax.MACRO.finditer(code)] if offsets else []
-    for offset in offsets[:_MOST_UNREAD]:
-        line = code.count(b"\n", 0, offset) + 1
-        is_macro = any(start <= offset < end for start, end in macros)
+def _lines_at(code: bytes, offsets: Iterable[int]) -> Iterator[int]:
+    line, counted = 1, 0
+    for offset in offsets:
+        line, counted = line + code.count(b"\n", counted, offset), offset
+        yield line
+
+
+def _describe_unread(name: str, code: bytes, lines: list[int]) -> Iterator[str]:
+    if not lines:
+        return
+    ends = _lines_at(code, (end for found in syntax.MACRO.finditer(code) for end in found.span()))
+    macros = [*zip(ends, ends, strict=True)]
+    for line in lines[:_MOST_UNREAD]:
+        is_macro = any(first <= line <= last for first, last in macros)
         where = "in a macro's definition" if is_macro else "in code that could not be followed"
         yield printable(f"{name}:{line}: a cuFFT call {where}")
-    if len(offsets) > _MOST_UNREAD:
-        yield printable(f"{name}: {len(offsets) - _MOST_UNREAD:,} more such calls")
+    if len(lines) > _MOST_UNREAD:
+        yield printable(f"{name}: {len(lines) - _MOST_UNREAD:,} more such calls")
 
 
 def _constant_plans(context: FileContext) -> Iterator[ConstantPlan]:

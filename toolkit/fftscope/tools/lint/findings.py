@@ -50,11 +50,11 @@ class FileFindings:
 
     def by_line(self) -> tuple[tuple[Finding, ...], int]:
         """And how many were silenced."""
-        heard = [key for key in sorted(self._found) if not self._is_silenced(*key)]
+        heard = [key for key in sorted(self._found) if not self.is_silenced(*key)]
         findings = tuple(self._found[key].finding(in_python=False) for key in heard)
         return findings, len(self._found) - len(heard)
 
-    def _is_silenced(self, line: int, kind: str) -> bool:
+    def is_silenced(self, line: int, kind: str | None = None) -> bool:
         above = self._line(line - 1).lstrip()
         for text in (self._line(line), above if above.startswith(("//", "/*")) else ""):
             if "fftscope" in text and (found := _SILENCE.search(text)):

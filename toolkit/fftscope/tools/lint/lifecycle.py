@@ -13,13 +13,12 @@ from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.leaks import Leak, Loss
 from fftscope.tools.lint.made import Execution, Made, Operand, PlanArguments, SideArguments
 from fftscope.tools.lint.members import HANDLE_TYPES, Member, Members
-from fftscope.tools.lint.paths import NO_FACTS, UNKNOWN, UNSET, Case, Cases, State
+from fftscope.tools.lint.paths import HELD, NO_FACTS, UNKNOWN, UNSET, Case, Cases, State
 from fftscope.tools.lint.source_file import SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
 from fftscope.tools.lint.values import ONE, ZERO, Unknowns, Value
 
 PLANNER = re.compile(r"cufft(?:Xt)?(Make)?Plan(?:([123])d|Many(?:64)?)")
-_HELD = State.CREATED, State.LIVE
 
 
 class Loop(NamedTuple):
@@ -65,13 +64,13 @@ class Lifecycle(Expressions):
             )
             self.findings.add("unknown_handle", line, message)
         is_cleared = value.constant is not None and not any(
-            case.state in (*_HELD, State.UNKNOWN) for case in cases
+            case.state in (*HELD, State.UNKNOWN) for case in cases
         )
         self.paths.resources[place.key] = UNSET if is_cleared and not place.is_element else UNKNOWN
 
     def lose(self, key: str, loss: Loss, line: int) -> None:
         for case in self.paths.resources.get(key, ()):
-            if case.made and case.state in _HELD:
+            if case.made and case.state in HELD:
                 is_bare, is_parameter = case.state == State.CREATED, self.owned.get(key, False)
                 self.leaks.append(Leak(case.made, loss, line, is_bare, is_parameter))
 
@@ -137,7 +136,7 @@ class Lifecycle(Expressions):
 
     def _replace_what_it_holds(self, place: Place, line: int) -> None:
         state = self.paths.certain(place.key)
-        if state in _HELD and not place.is_element:
+        if state in HELD and not place.is_element:
             self.lose(place.key, "replaced", line)
 
     def _made_at(self, node: Node, name: str, is_plan: bool) -> Made:

@@ -35,6 +35,7 @@ class Case(NamedTuple):
 Facts = frozenset[Fact]
 Cases = dict[Case, Facts]  # never changed, so that paths can share one
 
+HELD = State.CREATED, State.LIVE
 NO_FACTS: Facts = frozenset()
 UNSET: Cases = {Case(State.UNSET): NO_FACTS}
 UNKNOWN: Cases = {Case(State.UNKNOWN): NO_FACTS}

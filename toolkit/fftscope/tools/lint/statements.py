@@ -12,7 +12,7 @@ from fftscope.tools.lint.expressions import Local
 from fftscope.tools.lint.leaks import Loss, report_leaks
 from fftscope.tools.lint.lifecycle import FileContext, Loop
 from fftscope.tools.lint.members import HANDLE_TYPES
-from fftscope.tools.lint.paths import UNKNOWN, UNSET, Paths, State, joined
+from fftscope.tools.lint.paths import HELD, UNKNOWN, UNSET, Paths, State, joined
 from fftscope.tools.lint.relevance import Relevance
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
 from fftscope.tools.lint.syntax import (
@@ -178,6 +178,10 @@ class FunctionReader(Calls):
     def _close_scope(self) -> None:
         for local in self.scopes.pop().values():
             self.paths.variables.pop(local.key, None)
+            for key in (local.key, f"{local.key}[]"):
+                # One that is still held stays, to be reported where its path ends.
+                if not any(case.state in HELD for case in self.paths.resources.get(key, ())):
+                    self.paths.resources.pop(key, None)
 
     def _alias(self, node: Node) -> bool:
         self.file.read_alias(node)
@@ -460,8 +464,9 @@ class FunctionReader(Calls):
         return False
 
     def _leave(self, loss: Loss, line: int) -> None:
-        for key in self.owned:
-            self.lose(key, loss, line)
+        for key in self.paths.resources:
+            if key in self.owned:
+                self.lose(key, loss, line)
 
     def _jump(self, node: Node) -> bool:
         is_break = node.type == "break_statement"

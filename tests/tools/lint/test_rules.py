@@ -1,0 +1,457 @@
+"""Each rule, on a mistake and on the correct code nearest to it.
+
+A line that is to be named ends in `// <- kind`, with `?` after the kind of a warning. Any other
+finding fails the test, except that of an unchecked status.
+"""
+
+import re
+
+import pytest
+
+from fftscope.core.transform import Transform
+from fftscope.tools.lint.analysis import analyse
+from fftscope.tools.lint.report import SourceText
+
+PLAN = "cufftPlan1d(&p, n, CUFFT_C2C, 1)"
+RUN = "cufftExecC2C(p, d, d, CUFFT_FORWARD)"
+
+
+def read(code, header=None):
+    code = code.replace("PLAN", PLAN).replace("RUN", RUN)
+    return analyse(SourceText("a.cu", code), header and SourceText("a.h", header))
+
+
+def function(body):
+    return f"int f(int n, int m, bool a, cufftComplex *d) {{\ncufftHandle p;\n{body}\n}}\n"
+
+
+def assert_as_marked(code, header=None):
+    marked = {
+        (number, kind)
+        for number, line in enumerate(code.split("\n"), 1)
+        for kind in re.findall(r"<- (\w+\??)", line)
+    }
+    report = read(code, header)
+    found = {
+        (each.line, each.kind + "?" * (each.severity == "warning"))
+        for each in report.findings
+        if each.kind != "unchecked_status"
+    }
+    assert found == marked, [each.message for each in report.findings]
+    assert report.calls and not report.unread
+
+
+def cases(text):
+    """Cases are parted by blank lines, and each starts with its name."""
+    named = (each.split("\n", 1) for each in text.strip().split("\n\n"))
+    return pytest.mark.parametrize("code", [pytest.param(code, id=name) for name, code in named])
+
+
+@cases("""
+never destroyed
+PLAN; // <- leaked_plan
+RUN;
+
+early return
+PLAN;
+if (a) return 1; // <- leaked_plan
+cufftDestroy(p);
+
+return for the plan's own failure
+if (PLAN != CUFFT_SUCCESS) return 1;
+cufftDestroy(p);
+
+failure kept in a variable
+cufftResult r = PLAN;
+bool failed = r != CUFFT_SUCCESS;
+if (failed) return 1;
+cufftDestroy(p);
+
+failure judged by an unseen function
+if (!went_well(PLAN, "plan")) return 1;
+cufftDestroy(p);
+
+second plan fails
+cufftHandle q;
+if (PLAN) return 1;
+if (cufftPlan1d(&q, m, CUFFT_C2C, 1)) return 1; // <- leaked_plan
+cufftDestroy(p); cufftDestroy(q);
+
+check without a semicolon
+CHECK(PLAN)
+return 1; // <- leaked_plan
+cufftDestroy(p);
+
+same condition twice
+if (m > 0) PLAN;
+work();
+if (m > 0) cufftDestroy(p);
+
+condition changed between
+if (m) PLAN;
+m = next();
+if (!m) return 0; // <- leaked_plan
+cufftDestroy(p);
+
+flag
+bool made = false;
+if (a) { PLAN; made = true; }
+if (made) cufftDestroy(p);
+
+goto clean-up
+p = 0;
+if (PLAN) goto out;
+if (RUN) goto out;
+out: if (p) cufftDestroy(p);
+
+goto past the clean-up
+PLAN;
+if (RUN) goto out;
+cufftDestroy(p);
+out: return 0; // <- leaked_plan
+
+switch with a case that forgets
+PLAN;
+switch (m) {
+case 0: cufftDestroy(p); break;
+case 1: return 1; // <- leaked_plan
+default: cufftDestroy(p); }
+
+exit is no leak
+PLAN;
+if (a) { puts("no"); exit(1); }
+cufftDestroy(p);
+
+throw
+PLAN;
+if (a) throw 1; // <- leaked_plan?
+cufftDestroy(p);
+
+both branches of an #if
+#ifdef WIDE
+cufftPlan1d(&p, n, CUFFT_Z2Z, 1);
+#else
+PLAN;
+#endif
+cufftDestroy(p);
+
+returned
+PLAN;
+return p;
+
+stored
+PLAN;
+cache[n] = p;
+
+given away
+PLAN;
+keep(p);
+
+guarded
+PLAN;
+Guard guard(p);
+if (a) return 1;
+
+captured
+PLAN;
+auto later = finally([&] { cufftDestroy(p); });
+if (a) return 1;
+
+planned in a loop
+for (int i = 0; i < m; i++) {
+PLAN; // <- leaked_plan
+RUN; }
+cufftDestroy(p);
+
+replanned
+while (more()) {
+PLAN; // <- replanned?
+RUN; cufftDestroy(p); }
+
+another size each turn
+for (n = 2; n < m; n *= 2) { PLAN; RUN; cufftDestroy(p); }
+
+planned on the first turn
+for (int i = 0; i < m; i++) { if (i == 0) PLAN; RUN; }
+cufftDestroy(p);
+
+array of plans
+cufftHandle all[4];
+for (int i = 0; i < 4; i++) cufftPlan1d(&all[i], n, CUFFT_C2C, 1);
+for (int i = 0; i < 4; i++) cufftDestroy(all[i]);
+
+created and then planned anew
+cufftCreate(&p);
+PLAN; // <- leaked_plan
+cufftDestroy(p);
+
+created and made
+size_t work;
+cufftCreate(&p);
+cufftMakePlan1d(p, n, CUFFT_C2C, 1, &work);
+RUN; cufftDestroy(p);
+
+status over the handle
+p = PLAN; // <- unknown_handle
+RUN; cufftDestroy(p);
+
+never created
+size_t work;
+cufftMakePlan1d(p, n, CUFFT_C2C, 1, &work); // <- unknown_handle
+
+made by a helper
+make(&p, n);
+RUN; cufftDestroy(p);
+
+made by reference
+make(p, n);
+RUN; cufftDestroy(p);
+
+never planned
+cufftCreate(&p);
+RUN; // <- unknown_handle
+cufftDestroy(p);
+
+used after destroy
+PLAN; cufftDestroy(p);
+RUN; // <- use_after_destroy
+
+destroyed twice
+PLAN; cufftDestroy(p);
+cufftDestroy(p); // <- double_destroy
+
+destroyed inside the loop
+PLAN;
+for (int i = 0; i < m; i++) {
+RUN; // <- use_after_destroy
+cufftDestroy(p); }
+
+buffer not freed
+cufftComplex *b;
+cudaMalloc(&b, n * sizeof *b); // <- leaked_buffer
+PLAN; cufftExecC2C(p, d, b, 1); cufftDestroy(p);
+
+buffer that cuFFT never sees
+cufftComplex *b;
+cudaMalloc(&b, n * sizeof *b);
+PLAN; RUN; cufftDestroy(p);
+
+buffer freed through a copy
+cufftComplex *b;
+cudaMalloc(&b, n * sizeof *b);
+void *raw = b;
+PLAN; cufftExecC2C(p, d, b, 1); cufftDestroy(p);
+cudaFree(raw);
+
+buffer used after free
+cufftComplex *b;
+cudaMalloc(&b, n * sizeof *b); cudaFree(b); PLAN;
+cufftExecC2C(p, d, b, 1); // <- use_after_free
+cufftDestroy(p);
+""")
+def test_the_lifecycle_in_a_function(code):
+    assert_as_marked(function(code))
+
+
+@cases("""
+wrong execution
+cufftPlan1d(&p, n, CUFFT_R2C, 1);
+RUN; // <- wrong_type
+
+type chosen with the execution
+if (a) cufftPlan1d(&p, n, CUFFT_Z2Z, 1); else PLAN;
+if (a) cufftExecZ2Z(p, (cufftDoubleComplex *)d, (cufftDoubleComplex *)d, 1); else RUN;
+
+cast from doubles
+double2 *wide = get(); PLAN;
+cufftExecC2C(p, (cufftComplex *)wide, d, 1); // <- wrong_type
+
+doubles copied into raw memory
+std::vector<double> host(2 * n); void *b; cudaMalloc(&b, 16 * n); PLAN;
+cudaMemcpy(b, host.data(), 16 * n, cudaMemcpyHostToDevice);
+cufftExecC2C(p, (cufftComplex *)b, d, 1); // <- wrong_type
+cudaFree(b);
+
+in place without padding
+float *b; cudaMalloc(&b, n * sizeof(float)); cufftPlan1d(&p, n, CUFFT_R2C, 1);
+cufftExecR2C(p, b, (cufftComplex *)b); // <- buffer_too_small
+cudaFree(b);
+
+in place with padding
+float *b; cudaMalloc(&b, 2 * (n / 2 + 1) * sizeof(float)); cufftPlan1d(&p, n, CUFFT_R2C, 1);
+cufftExecR2C(p, b, (cufftComplex *)b);
+cudaFree(b);
+
+wrong axis halved
+cufftComplex *b; cudaMalloc(&b, 8 * 33 * 128); cufftPlan2d(&p, 64, 128, CUFFT_C2C);
+cufftExecC2C(p, d, b, 1); // <- buffer_too_small
+cudaFree(b);
+
+batch left out
+cufftComplex *b; cudaMalloc(&b, n * sizeof *b); cufftPlan1d(&p, n, CUFFT_C2C, m);
+cufftExecC2C(p, d, b, 1); // <- buffer_too_small?
+cudaFree(b);
+
+unknown size
+cufftComplex *b; cudaMalloc(&b, m); PLAN;
+cufftExecC2C(p, d, b, 1);
+cudaFree(b);
+
+size changed before allocating
+cufftComplex *b; int count = n / 2; PLAN; count = n; cudaMalloc(&b, count * 8);
+cufftExecC2C(p, d, b, 1);
+cudaFree(b);
+
+offset past the room
+cufftComplex *b; cudaMalloc(&b, 2 * n * sizeof *b); PLAN;
+cufftExecC2C(p, b, b + n, 1);
+cufftExecC2C(p, b, &b[n + 1], 1); // <- buffer_too_small
+cudaFree(b);
+
+sizes through a vector and aliases
+using real = float; using value = std::complex<real>;
+std::vector<value> host(n * m); void *b; cudaMalloc(&b, sizeof(value) * host.size());
+cufftPlan1d(&p, host.size(), CUFFT_C2C, 2);
+cufftExecC2C(p, d, (cufftComplex *)b, 1); // <- buffer_too_small
+cudaFree(b);
+
+host memory
+cufftComplex *h = (cufftComplex *)malloc(8 * n); PLAN;
+cufftExecC2C(p, h, d, 1); // <- host_pointer
+
+pinned and managed memory
+cufftComplex *h, *u; cudaMallocHost(&h, 8 * n); cudaMallocManaged(&u, 8 * n); PLAN;
+cufftExecC2C(p, h, u, 1);
+cudaFree(u);
+
+stride with no embedding
+cufftPlanMany(&p, 1, &n, NULL, 2, 1, NULL, 2, 1, CUFFT_C2C, 2); // <- ignored_layout
+
+contiguous with no embedding
+cufftPlanMany(&p, 1, &n, NULL, 1, n, NULL, 1, n / 2 + 1, CUFFT_R2C, m);
+
+stride with an embedding
+cufftPlanMany(&p, 1, &n, &n, 2, 1, &n, 2, 1, CUFFT_C2C, 2);
+
+overflow
+const int side = 50000; void *b; PLAN;
+cudaMalloc(&b, side * side * sizeof(float)); // <- int32_overflow
+cudaFree(b);
+
+widened first
+const int side = 50000; void *b; PLAN;
+cudaMalloc(&b, sizeof(float) * side * side);
+cudaFree(b);
+
+empty batch
+cufftPlan1d(&p, 1024, CUFFT_C2C, 1000 / 1024); // <- failed_plan
+""")
+def test_arguments(code):
+    assert_as_marked(function(f"{code}\ncufftDestroy(p);"))
+
+
+@cases("""
+passed by value
+void make(cufftHandle p, int n) {
+PLAN; } // <- leaked_plan
+
+passed by reference or pointer
+void make(cufftHandle &p, int n) { PLAN; }
+void other(cufftHandle *q) { cufftPlan1d(q, 8, CUFFT_C2C, 1); }
+
+left to the end of main
+int main() { cufftHandle p; int n = 8;
+PLAN; } // <- leaked_plan?
+
+static local
+void f(int n) { static cufftHandle p; static bool made; if (!made) PLAN; made = true; }
+
+member with no destructor
+struct Base { cufftHandle p; Base() : p(0) {} };
+struct Filter : Base { Filter(int n) {
+PLAN; } }; // <- leaked_plan
+
+member with a destructor
+struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter() { cufftDestroy(p); } };
+
+member destroyed in another file
+struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter(); };
+
+member of the wrong type
+struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter() { cufftDestroy(p); }
+void run(float *r, float2 *d) { cufftExecR2C(p, r, d); } }; // <- wrong_type
+
+global that another file may destroy
+cufftHandle p;
+void init(int n) { PLAN; }
+
+helper that only executes
+void run(cufftHandle p, float2 *d) { RUN; }
+void f(int n, float2 *d) { cufftHandle p;
+PLAN; // <- leaked_plan
+run(p, d); }
+
+branches of an #if that each open a brace
+#ifdef OLD
+void f(int n) {
+#else
+void f(long n) {
+#endif
+cufftHandle p;
+PLAN; // <- leaked_plan
+}
+
+silenced
+void f(int n) { cufftHandle p;
+PLAN; } // fftscope: ignore leaked_plan
+
+another kind silenced
+void f(int n) { cufftHandle p;
+// fftscope: ignore wrong_type
+PLAN; } // <- leaked_plan
+""")
+def test_whole_files(code):
+    assert_as_marked(code)
+
+
+def test_a_member_is_followed_through_the_files_own_header():
+    header = "class Filter { cufftHandle p; public: Filter(int); ~Filter(); };"
+    code = "Filter::Filter(int n) {\nPLAN; // <- leaked_plan\n}\nFilter::~Filter() {}"
+    assert_as_marked(code, header)
+
+
+def test_clean_up_that_cannot_be_reached_is_named():
+    [leak] = read(function("CHECK(PLAN);\nreturn 0;\ncufftDestroy(p);")).findings
+    assert leak.line == 4
+    assert "clean-up at line 5" in leak.message and "(line 3)" in leak.message
+
+
+@pytest.mark.parametrize(
+    ("body", "unchecked"),
+    [
+        ("PLAN; RUN;", ["cufftPlan1d", "cufftExecC2C"]),
+        ("CHECK(PLAN); RUN;", ["cufftExecC2C"]),
+        ("int r = PLAN; r = RUN; if (r) puts(why(r));", ["cufftPlan1d"]),
+        ("int r = PLAN; check(r); (void)RUN;", []),
+    ],
+)
+def test_unchecked_statuses_are_one_warning_for_a_function(body, unchecked):
+    findings = read(function(f"{body} cufftDestroy(p);")).findings
+    assert [each.kind for each in findings] == ["unchecked_status"] * bool(unchecked)
+    assert [name for f in findings for name in re.findall(r"cufft\w+", f.message)] == unchecked
+
+
+def test_a_plan_of_constant_size_is_listed_as_it_is_executed():
+    body = "int dims[] = {ROWS, 2 * ROWS};\n"
+    body += "cufftPlanMany(&p, 2, dims, 0, 1, 0, 0, 1, 0, CUFFT_D2Z, 3); cufftExecD2Z(p, x, y);"
+    [plan] = read("#define ROWS (1 << 5)\n" + function(body)).plans
+    assert plan.transform == Transform((32, 64), 3, "r2c", "double", inplace=False)
+    assert not read(function("PLAN;")).plans
+
+
+def test_a_call_in_a_macros_definition_is_said_to_be_unread():
+    report = read("\n#define MAKE(p, n) PLAN\n")
+    assert report.unread == ("a.cu:2: a cuFFT call in a macro's definition",)
+    assert not report.calls
+    silenced = read("#define MAKE(p, n) PLAN  // fftscope: ignore\n")
+    assert (silenced.unread, silenced.silenced) == ((), 1)
