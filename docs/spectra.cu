@@ -5,12 +5,12 @@
 const int TAPS = 4096, PULSES = 2000;
 
 bool spectra(cufftComplex *pulses, cufftComplex *host) {
-    cufftHandle plan;
-    if (cufftPlan1d(&plan, TAPS, CUFFT_C2C, PULSES) != CUFFT_SUCCESS) return false;
+    cufftHandle forward;
+    if (cufftPlan1d(&forward, TAPS, CUFFT_C2C, PULSES) != CUFFT_SUCCESS) return false;
 
     cufftComplex *out;
     if (cudaMalloc(&out, TAPS * sizeof(cufftComplex)) != cudaSuccess) abort();
-    if (cufftExecC2C(plan, pulses, out, CUFFT_FORWARD) != CUFFT_SUCCESS) abort();
+    if (cufftExecC2C(forward, pulses, out, CUFFT_FORWARD) != CUFFT_SUCCESS) abort();
     cudaMemcpy(host, out, TAPS * sizeof(cufftComplex), cudaMemcpyDeviceToHost);
     cudaFree(out);
     return true;

@@ -10,6 +10,8 @@ from tests.support.shared import SHARED
 from tests.support.sources import CLEAN, LEAKING, OVERWRITING, UNCHECKED, line_of, post
 from tests.tools.explain import logs
 
+CHECKED_BY_IF = CLEAN.replace("CHECK(cufftPlan", "if (cufftPlan").replace("C2C));", "C2C)) return;")
+
 
 def verdict(result):
     return result.causes[0].id if result.decided else None
@@ -28,8 +30,15 @@ def lines_of(result, cause):
         (OVERWRITING, "CUFFT_INVALID_PLAN", None, "bad_handle"),
         (CLEAN, "CUFFT_ALLOC_FAILED", None, None),
         (UNCHECKED, "CUFFT_ALLOC_FAILED", None, None),
+        (
+            CHECKED_BY_IF.replace("CHECK(cufftDestroy(plan));", ""),
+            "CUFFT_ALLOC_FAILED",
+            None,
+            "leak",
+        ),
         # Real mistakes, which cannot be what was reported.
         (LEAKING, "CUFFT_ALLOC_FAILED", "first-call", None),
+        (LEAKING.replace("return", "if (bad()) return"), "CUFFT_ALLOC_FAILED", None, None),
         (LEAKING, "CUFFT_INVALID_SIZE", None, None),
         (OVERWRITING, "CUFFT_ALLOC_FAILED", None, None),
         (LEAKING.replace("    return", "...\nreturn"), "CUFFT_ALLOC_FAILED", None, None),

@@ -28,7 +28,8 @@ def each_line(change):
         lambda code: code.replace(" ", "\xa0"),
         lambda code: code.replace("\n", "\r\n"),
         lambda code: f"[code]{code.rstrip()}[/code]\n",
-        lambda code: f"{code}```",
+        lambda code: f"```{code.rstrip()}```",
+        each_line(lambda _, line: f"`{line.strip()}`\n"),
         each_line(lambda _, line: f"> {line}"),
         each_line(lambda number, line: f"{number + 40:4} | {line}"),
     ],
@@ -51,6 +52,17 @@ def test_smart_quotes_make_a_string_again():
     )
     assert 'puts("so far it is fine }");' in code.text
     assert code.text.rstrip().endswith("}")
+
+
+def test_a_fence_and_an_arrow_are_no_part_of_the_code():
+    pointed = CLEAN.replace("C2C));", "C2C)); <--- it fails right here")
+    result = fftscope.lint(text=f"```c++\n{pointed}```\n")
+    assert (result.ok, [each.line for each in result.transforms]) == (True, [5])
+
+
+def test_text_in_which_no_code_is_found_is_not_counted_as_clean():
+    stamped = "".join(f"12:00:01 {line}\n" for line in LEAKING.splitlines())
+    assert not fftscope.lint(text=stamped, allow_no_cufft=True).ok
 
 
 def test_a_comment_may_hold_prose_and_prose_a_comments_mark():

@@ -61,15 +61,32 @@ def heaviest_transform(code: PastedCode, linted: LintResult) -> FoundTransform |
     return max(linted.transforms, key=lambda each: each.needed_bytes, default=None)
 
 
-def code_evidence(linted: LintResult, case: CollectedEvidence) -> list[Evidence]:
+def code_evidence(code: PastedCode, linted: LintResult, case: CollectedEvidence) -> list[Evidence]:
     """One piece for each cause, from the finding that speaks best for it."""
     best: dict[str | None, Evidence] = {}
+    rare = _rare_leaks(code, linted)
     for finding in linted.findings:
         reads = f"{finding.kind} on line {finding.line} of the code"
-        piece = Evidence("code", finding.kind, reads, _weight(finding, case))
+        weight = _DOUBTFUL_WEIGHT if finding in rare else _weight(finding, case)
+        piece = Evidence("code", finding.kind, reads, weight)
         if finding.cause not in best or piece.weight > best[finding.cause].weight:
             best[finding.cause] = piece
     return list(best.values())
+
+
+def _rare_leaks(code: PastedCode, linted: LintResult) -> set[Finding]:
+    """An exit under an `if` mostly follows a failure, so what it leaks did not cause the first."""
+    from fftscope.tools.lint.exits import conditional_exits
+
+    leaks = [found for found in linted.findings if found.kind in LEAKS]
+    exits = conditional_exits(code.text) if leaks else set()
+    return {
+        found
+        for found in leaks
+        # A plan that no path destroys is named where it is made, which may be beside an exit.
+        if found.line in exits
+        and not (found.kind == "leaked_plan" and _PLANNING.match(found.code or ""))
+    }
 
 
 def _weight(finding: Finding, case: CollectedEvidence) -> float:

@@ -183,7 +183,7 @@ def _take_code(
     given: Transform | None,
 ) -> Transform | None:
     """The transform that was given, or else the code's, unless a message states another."""
-    case.evidence += code_evidence(linted, case)
+    case.evidence += code_evidence(code, linted, case)
     if not (case.errors or case.symptoms):
         case.summary = "No cuFFT error in this text, so only its code can speak"
         return given

@@ -15,7 +15,7 @@ from fftscope.model.choose import choose_model
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
 from fftscope.tools.lint import files
-from fftscope.tools.lint.pasted import PASTED_NAME, find_code
+from fftscope.tools.lint.pasted import PASTED_NAME, find_code, mentions_a_call
 from fftscope.tools.lint.report import SourceText
 from fftscope.tools.lint.result import LintResult
 from fftscope.tools.lint.sarif import sarif_text
@@ -69,6 +69,8 @@ def lint(
             summary.add_source(SourceText(name, content), _header(sources.header_of(each), summary))
         elif code := find_code(content):
             summary.add_pasted(name, code)
+        elif mentions_a_call(content):
+            summary.unread.append(f"{name}: it names a cuFFT call, but no C statement was found")
     result = summary.result(threshold, allow_no_cufft)
     if sarif is not None:
         write_atomically(sarif, sarif_text(result), overwrite=overwrite)

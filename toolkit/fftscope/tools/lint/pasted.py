@@ -9,7 +9,7 @@ PASTED_NAME = "<text>"  # in place of a file's
 
 _CALL = re.compile(r"cufft[A-Z]\w{0,40}\s{0,40}\(")
 _BRACE = re.compile(r"[{}]")
-_STATEMENT_ENDS = re.compile(r";[^\w\n]{0,40}(?:$|//|/\*|\[/code|</)", re.MULTILINE)
+_STATEMENT_ENDS = re.compile(r";[^\w\n]{0,40}(?:$|//|/\*|\[/code|<|\u2190)", re.MULTILINE)
 # What follows the cut is unknown, so no path may seem to leave the function there.
 _CUT = "abort();"
 _OUTSIDE = 0  # the region of all lines that are in no function
@@ -22,9 +22,13 @@ class PastedCode(NamedTuple):
     passed_over: tuple[int, ...]  # lines that look like cuFFT statements, but were taken for prose
 
 
+def mentions_a_call(text: str) -> bool:
+    return bool(_CALL.search(text))
+
+
 def find_code(text: str) -> PastedCode | None:
     """None unless there is a C statement, and a call of cuFFT."""
-    if not (_CALL.search(text) and _STATEMENT_ENDS.search(text)):
+    if not (mentions_a_call(text) and _STATEMENT_ENDS.search(text)):
         return None
     lines = classify(mended_lines(text))
     passages = _passages(lines)
@@ -40,7 +44,7 @@ def find_code(text: str) -> PastedCode | None:
     passed_over = tuple(
         number
         for number, line in enumerate(lines, 1)
-        if number not in shown and _CALL.search(line.bare) and line.bare.endswith(";")
+        if number not in shown and _CALL.search(line.bare) and ");" in line.bare
     )
     return PastedCode("\n".join(code), shown, _gaps(lines, passages, closers), passed_over)
 

@@ -16,6 +16,8 @@ _ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&
 _LINE_END = re.compile(r"\r\r\n|\r\n?|\n")
 _QUOTING = re.compile(r"^(?:> ?){1,4}(?![>(=])")
 _CODE_TAG = re.compile(r"\[/?code(?:box)?\]|</?(?:code|pre)>", re.IGNORECASE)
+_FENCE = re.compile(r"\s*```+ ?[\w+-]*")
+_POINTER = re.compile(r";\s*+(?=<[-=<]|\u2190)")  # as in: destroy(plan); <-- fails here
 _GUTTER = re.compile(r" {0,8}(\d{1,6})(?:[.:]| ?\|)?(?:[ \t]|$)")
 
 _NOT_CODE = re.compile(
@@ -73,7 +75,14 @@ def mended_lines(text: str) -> list[str]:
     text = _CODE_TAG.sub("", text if text.isascii() else text.translate(_CHARACTERS))
     for entity, character in _ENTITIES.items():
         text = text.replace(entity, character)
-    return _without_gutter([_QUOTING.sub("", line).rstrip() for line in _LINE_END.split(text)])
+    return _without_gutter([_unmarked(line) for line in _LINE_END.split(text)])
+
+
+def _unmarked(line: str) -> str:
+    line = _QUOTING.sub("", line).rstrip()
+    if "`" in line and not _FENCE.fullmatch(line):
+        line = line.lstrip().strip("`") if line.lstrip()[0] == "`" else line.removesuffix("```")
+    return _POINTER.sub("; //", line)
 
 
 def _without_gutter(lines: list[str]) -> list[str]:

@@ -1,0 +1,21 @@
+"""Where a function is left only on some condition, as it is after a failure."""
+
+from tree_sitter import Node
+
+from fftscope.tools.lint import syntax
+
+_EXITS = {"return_statement", "goto_statement", "throw_statement", "continue_statement"}
+
+
+def conditional_exits(text: str) -> set[int]:
+    """Their lines."""
+    code = syntax.with_semicolons(syntax.without_comments(text.encode(errors="replace")))
+    lines: set[int] = set()
+    waiting: list[tuple[Node, bool]] = [(syntax.parse(code), False)]
+    while waiting:
+        node, is_conditional = waiting.pop()
+        if is_conditional and node.type in _EXITS:
+            lines.add(node.start_point[0] + 1)
+        is_conditional |= node.type == "if_statement"
+        waiting += ((child, is_conditional) for child in node.named_children)
+    return lines
