@@ -14,7 +14,7 @@ from fftscope.tools.lint.argument_rules import transforms_of
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.lifecycle import FileContext
 from fftscope.tools.lint.members import Members
-from fftscope.tools.lint.relevance import holders_in
+from fftscope.tools.lint.relevance import NAME, holders_in, idle_bodies
 from fftscope.tools.lint.report import ConstantPlan, FileReport, SourceText
 from fftscope.tools.lint.source_file import Function, SourceFile
 from fftscope.tools.lint.statements import FunctionReader
@@ -22,7 +22,7 @@ from fftscope.tools.lint.values import Unknowns
 
 # Under these, a host pointer's name can stand for its copy on the device.
 _MAPS_HOST_MEMORY = re.compile(rb"#\s*pragma\s+(?:acc|omp\s+target)\b")
-_OPERANDS = re.compile(rb"cufft(?:Xt)?(?:Exec|SetWorkArea)\w*([^;]{0,400})")
+_OPERANDS = re.compile(r"cufft(?:Xt)?(?:Exec|SetWorkArea)\w*([^;]{0,400})")
 _CALLED = re.compile(rb"\b(\w+) ?\(")
 _MOST_UNREAD = 20
 
@@ -31,14 +31,16 @@ def analyse(
     source: SourceText, header: SourceText | None = None, *, is_fragment: bool = False
 ) -> FileReport:
     """`header` is read for what it declares. A fragment may have statements outside a function."""
-    code, root, file = _parsed(source.text)
+    if not syntax.LIFECYCLE_CALL.search(source.text.encode(errors="replace")):
+        return FileReport((), (), 0, (), 0)
+    code, root, file = _parsed(source.text, is_fragment)
     own = [*file.functions]
     header_code = b""
     if header:
         header_code, header_root, _ = _parsed(header.text)
         _read(file, header_root)
     findings, members = FileFindings(source), Members()
-    context = FileContext(file, Unknowns(), findings, members, {}, holders_in(code))
+    context = FileContext(file, Unknowns(), findings, members, {}, _followed_names(code, file))
     offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
     waiting = _with_calls(own, offsets, root)
     if is_fragment:
@@ -69,20 +71,25 @@ def analyse(
     )
 
 
-def _parsed(text: str) -> tuple[bytes, Node, SourceFile]:
+def _parsed(text: str, is_fragment: bool = False) -> tuple[bytes, Node, SourceFile]:
     code = syntax.with_semicolons(
         syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
     )
-    root, file = syntax.parse(syntax.without_macro_functions(code)), SourceFile()
+    root, file = _parse(code, is_fragment), SourceFile()
     _read(file, root)
     if root.has_error and (lost := _calls_lost(code, root, file)):
         # Branches of an #if that each open a brace lose the function around them.
         plain = syntax.with_one_branch(code)
-        plain_root, plain_file = syntax.parse(syntax.without_macro_functions(plain)), SourceFile()
+        plain_root, plain_file = _parse(plain, is_fragment), SourceFile()
         _read(plain_file, plain_root)
         if _calls_lost(plain, plain_root, plain_file) < lost:
             return plain, plain_root, plain_file
     return code, root, file
+
+
+def _parse(code: bytes, is_fragment: bool) -> Node:
+    idle = () if is_fragment else idle_bodies(code)  # there, a block may be a loop's
+    return syntax.parse(code, [*syntax.macro_functions(code), *idle])
 
 
 def _read(file: SourceFile, root: Node) -> None:
@@ -111,7 +118,7 @@ def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> li
     executing = {
         each.name.encode() for each in found.values() if b"cufftExec" in (each.body.text or b"")
     }
-    transformed = set(re.findall(rb"\w+", b" ".join(_OPERANDS.findall(root.text or b""))))
+    transformed = set(NAME.findall(" ".join(_OPERANDS.findall(syntax.text_of(root)))))
     for each in functions:
         text = each.body.text or b""
         if b"cudaMalloc" in text and (
@@ -132,6 +139,15 @@ def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> li
             listed = syntax.child(syntax.child(inner, "declarator"), "parameters")
             found[inner.id] = Function("", "", inner, body, listed.named_children if listed else [])
     return [*found.values()]
+
+
+def _followed_names(code: bytes, file: SourceFile) -> set[str]:
+    """A function with a reference among its parameters may change what it is given."""
+    return holders_in(code) | {
+        function.name
+        for function in file.functions
+        if any("&" in syntax.text_of(each) for each in function.parameters)
+    }
 
 
 def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: set[int]) -> None:

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from fftscope.core.transform import TYPE_CODES
 from fftscope.tools.lint import syntax, values
 from fftscope.tools.lint.paths import UNKNOWN, Paths, State, joined
+from fftscope.tools.lint.relevance import NAME
 from fftscope.tools.lint.source_file import ELEMENTS, INTEGER_BITS, Declared, SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
 from fftscope.tools.lint.values import ONE, ZERO, Overflow, Unknowns, Value, constant
@@ -20,7 +21,6 @@ _NAMED_CONSTANTS = {
     "TRUE": ONE,
 }
 _INTEGER = re.compile(r"(-?)(0x[0-9a-f]{1,16}|[1-9][0-9]{0,19}|0)([ulz]*)")
-_NAME = re.compile(r"[A-Za-z_]\w*")
 _MOST_EXPANSIONS = 20_000  # in one function, since each level of names may double them
 _MOST_NESTED = 12  # macros, constants and inlined functions within each other
 PLACES = frozenset(
@@ -52,6 +52,7 @@ class Expressions(ABC):
         self.read_statuses: set[int] = set()
         self.judged: list[Hashable] = []  # statuses that the current condition tests unseen
         self.sees_host_memory = True
+        self.followed_names: set[str] = set()  # a statement with none can be passed over
         self._nested = self._expansions = 0
         self._evaluators: dict[str, Callable[[Node], Value]] = {
             "identifier": self._identifier,
@@ -98,7 +99,7 @@ class Expressions(ABC):
 
     def give_up(self, node: Node) -> Value:
         """Whatever it names may be read, changed or kept."""
-        for name in set(_NAME.findall(text_of(node))):
+        for name in set(NAME.findall(text_of(node))):
             place = self.named_place(name)
             if held := self.paths.variables.get(place.key):
                 self.read_statuses |= held.statuses
@@ -472,8 +473,18 @@ class Expressions(ABC):
             self._store_element(target, place, value)
         else:
             value = self.typed(value, self.declaration_of(place), child(node, "right"))
-            self.paths.variables[place.key] = value
+            self.assign(place, value)
         return value
+
+    def assign(self, place: Place, value: Value) -> None:
+        self.paths.variables[place.key] = value
+        is_verdict = value.statuses or value.judges or value.test
+        may_be_filled_in = value.count or value.items or value.constant == 0
+        if is_verdict or may_be_filled_in or value.resource or place.key in self.paths.resources:
+            self.followed_names.add(place.name)
+
+    def is_followed(self, text: str) -> bool:
+        return not self.followed_names.isdisjoint(NAME.findall(text))
 
     def _store_element(self, target: Node | None, place: Place, value: Value) -> None:
         key, indices = place.key.removesuffix("[]"), child(target, "indices")
@@ -485,7 +496,7 @@ class Expressions(ABC):
                 items += [self.unknowns.new() for _ in range(index + 1 - len(items))]
                 items[index] = value
                 changed.items = tuple(items)
-            self.paths.variables[key] = changed
+            self.assign(place._replace(key=key), changed)
 
     def _update(self, node: Node) -> Value:
         if place := self.place(child(node, "argument")):

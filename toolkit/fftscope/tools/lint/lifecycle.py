@@ -35,7 +35,7 @@ class FileContext(NamedTuple):
     findings: FileFindings
     members: Members
     plans: dict[int, Made]  # by the offset of the call
-    holders: frozenset[bytes]  # the names that plans and buffers are put in
+    names: set[str]  # that make a statement worth following
 
 
 class Lifecycle(Expressions):

@@ -13,7 +13,7 @@ from fftscope.tools.lint.leaks import Loss, report_leaks
 from fftscope.tools.lint.lifecycle import FileContext, Loop
 from fftscope.tools.lint.members import HANDLE_TYPES
 from fftscope.tools.lint.paths import HELD, UNKNOWN, UNSET, Paths, State, joined
-from fftscope.tools.lint.relevance import Relevance
+from fftscope.tools.lint.relevance import always_mattering
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
 from fftscope.tools.lint.syntax import (
     ENDS_PROGRAM,
@@ -38,6 +38,9 @@ _JUMPS = frozenset(
         "continue_statement",
     }
 )
+_MAY_BE_PASSED_OVER = frozenset(
+    {"expression_statement", "if_statement", "for_statement", "while_statement"}
+)
 _MOST_CALLS_NAMED = 4
 
 
@@ -56,7 +59,6 @@ class FunctionReader(Calls):
     def __init__(self, context: FileContext, function: Function, is_cut_short: bool) -> None:
         super().__init__(context, function.owner)
         self._function, self._is_cut_short = function, is_cut_short
-        self._relevant = Relevance(function.body, context.holders)
         self._exits: list[_Exits] = []
         self._gotos: dict[str, Paths | None] = {}
         self._is_second_turn = False
@@ -90,6 +92,7 @@ class FunctionReader(Calls):
 
     def follow(self) -> None:
         function, code = self._function, text_of(self._function.body)
+        self.followed_names = self.context.names | always_mattering(code)
         self.runs_both_precisions = all(re.search(rf"cufftExec[{t}]2", code) for t in ("RC", "DZ"))
         for node in function.parameters:
             for declared in self.file.declared_by(node):
@@ -129,8 +132,8 @@ class FunctionReader(Calls):
     def _statement(self, node: Node | None) -> bool:
         if node is None:
             return True
-        if node not in self._relevant and not self._gotos:
-            return self._skip(node)
+        if node.type in _MAY_BE_PASSED_OVER and self._pass_over(node):
+            return True
         if reader := self._readers.get(node.type):
             return reader(node)
         if node.type == "labeled_statement":
@@ -138,9 +141,14 @@ class FunctionReader(Calls):
         self.value(node)
         return True
 
-    def _skip(self, node: Node) -> bool:
+    def _pass_over(self, node: Node) -> bool:
+        """Whether it could be. What a loop assigns is unknown afterwards in any case."""
         text = text_of(node)
-        if node.type != "declaration" and (changed := _assigned_in(text)):
+        if self.is_followed(text) or self._gotos:
+            return False
+        if changed := _assigned_in(text):
+            if node.type in ("expression_statement", "if_statement"):
+                return False
             self._vary(changed)
         if "(" in text:
             self.forget_members()
@@ -243,7 +251,9 @@ class FunctionReader(Calls):
                     values.ZERO if is_null else value,
                     line_of(node),
                 )
-            self.paths.variables[key] = self.typed(value, declared, declared.initial)
+            self.assign(
+                self.named_place(declared.name), self.typed(value, declared, declared.initial)
+            )
             self._escape_if_judged(value)
         return True
 
@@ -251,6 +261,10 @@ class FunctionReader(Calls):
         initial, is_many = declared.initial, declared.is_array or declared.is_vector
         value = self.unknowns.new()
         if initial is None or (declared.is_static and not declared.is_constant):
+            pass
+        elif declared.type in ("float", "double") and not (
+            declared.pointers or is_many or self.is_followed(text_of(initial))
+        ):
             pass
         elif initial.type == "initializer_list" and is_many:
             value = self.value(initial)

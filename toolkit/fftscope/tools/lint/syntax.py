@@ -1,12 +1,12 @@
 """Parses C, C++ and CUDA with no preprocessor, and mends what that would otherwise lose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
 
 import tree_sitter_cuda
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 # What is no code: comments, strings and characters. An unclosed one ends with its line or file.
 NOT_CODE = re.compile(
@@ -24,7 +24,7 @@ ENDS_PROGRAM = re.compile(
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
-    rb"^[ \t]*(?!if\b|while\b|for\b|switch\b)\w+ ?\([^;\n{}]*\bcu(?:da|fft)[A-Z][^;\n{}]*\)[ \t]*$"
+    rb"\n(?=[^;\n{}]*\n)[ \t]*(?!if\b|while\b|for\b|switch\b)\w+ ?\([^;\n{}]*\bcu(?:da|fft)[A-Z][^;\n{}]*\)[ \t]*$"
     rb"(?=\s{0,400}[\w}#])",
     re.MULTILINE,
 )
@@ -37,8 +37,16 @@ def _language() -> Language:
     return Language(tree_sitter_cuda.language())
 
 
-def parse(code: bytes) -> Node:
-    return Parser(_language()).parse(code).root_node
+def parse(code: bytes, left_out: Iterable[tuple[int, int]] = ()) -> Node:
+    """A node's text still has the spans that are left out."""
+    ranges, at, row = [], 0, 0
+    for start, end in [*sorted(left_out), (len(code), len(code))]:
+        if start >= at:
+            last_row = row + code.count(b"\n", at, start)
+            ranges.append(Range((row, 0), (last_row, 0), at, start))
+        if end > at:
+            at, row = end, row + code.count(b"\n", at, end)
+    return Parser(_language(), included_ranges=ranges).parse(code).root_node
 
 
 def without_comments(code: bytes) -> bytes:
@@ -53,14 +61,11 @@ def without_comments(code: bytes) -> bytes:
     return NOT_CODE.sub(blank, code)
 
 
-def without_macro_functions(code: bytes) -> bytes:
-    """With the same offsets. They are not expanded, and their text can mislead the parser."""
-
-    def blank(found: re.Match[bytes]) -> bytes:
-        is_function = re.match(rb"#\s*define\s+\w+\(", found[0])
-        return found[0].translate(_BLANKS) if is_function else found[0]
-
-    return MACRO.sub(blank, code)
+def macro_functions(code: bytes) -> Iterator[tuple[int, int]]:
+    """They are not expanded, and their text can mislead the parser."""
+    for found in MACRO.finditer(code):
+        if re.match(rb"#\s*define\s+\w+\(", found[0]):
+            yield found.span()
 
 
 def with_semicolons(code: bytes) -> bytes:
