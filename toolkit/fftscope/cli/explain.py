@@ -15,8 +15,8 @@ from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import LAYOUT, TRANSFORM, Flag
 from fftscope.core.errors import InputError
 from fftscope.core.records import user_path
+from fftscope.core.text_sources import LOG_NAME, Log
 from fftscope.core.transform import Transform, as_transform
-from fftscope.tools.explain.sources import LOG_NAME, Log
 from fftscope.tools.explain.status_names import bare_name, bare_number
 from fftscope.tools.explain.symptoms import SYMPTOMS, WHENS
 

@@ -9,6 +9,7 @@ from fftscope.core.amounts import format_shape
 from fftscope.core.errors import InputError
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance
 from fftscope.core.records import user_path
+from fftscope.core.text_sources import LOG_NAME, Log, text_of
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
 from fftscope.jobs.choice import BACKENDS, DeviceChoice
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
@@ -29,7 +30,6 @@ from fftscope.tools.explain.probe_assessment import ProbeAssessment
 from fftscope.tools.explain.ranking import Evidence, rank
 from fftscope.tools.explain.result import ExplainResult
 from fftscope.tools.explain.size_evidence import fit_evidence, shape_evidence
-from fftscope.tools.explain.sources import LOG_NAME, Log, text_of
 from fftscope.tools.explain.symptoms import WHENS
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.fit.fit import answer_fit

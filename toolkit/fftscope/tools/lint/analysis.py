@@ -14,7 +14,7 @@ from fftscope.tools.lint.argument_rules import transforms_of
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.lifecycle import FileContext
 from fftscope.tools.lint.members import Members
-from fftscope.tools.lint.relevance import NAME, holders_in, idle_bodies
+from fftscope.tools.lint.relevance import NAME, holders_in
 from fftscope.tools.lint.report import ConstantPlan, FileReport, SourceText
 from fftscope.tools.lint.source_file import Function, SourceFile
 from fftscope.tools.lint.statements import FunctionReader
@@ -33,33 +33,44 @@ def analyse(
     """`header` is read for what it declares. A fragment may have statements outside a function."""
     if not syntax.LIFECYCLE_CALL.search(source.text.encode(errors="replace")):
         return FileReport((), (), 0, (), 0)
-    code, root, file = _parsed(source.text, is_fragment)
-    own = [*file.functions]
-    header_code = b""
+    code, file = _parsed(source.text)
+    root, own, header_code = file.root, [*file.functions], b""
     if header:
-        header_code, header_root, _ = _parsed(header.text)
-        _read(file, header_root)
+        header_code = _cleaned(header.text)
+        _read(file, _parse(header_code))
     findings, members = FileFindings(source), Members()
-    context = FileContext(file, Unknowns(), findings, members, {}, _followed_names(code, file))
+    context = FileContext(
+        file,
+        Unknowns(),
+        findings,
+        members,
+        plans={},
+        names=_followed_names(code, file),
+        in_macros=_released_by_macros(code + b"\n" + header_code),
+        visited=set(),
+        keeps_nothing={},
+        sees_host_memory=not _MAPS_HOST_MEMORY.search(code),
+    )
     offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
     waiting = _with_calls(own, offsets, root)
     if is_fragment:
         waiting.append(Function("", "", root, root, []))
     followed: list[Node] = []
+    given_up: set[int] = set()
     for function in waiting:
         is_cut_short = function.body is root or any(
             brace.is_missing for brace in function.body.children[-1:]
         )
         reader = FunctionReader(context, function, is_cut_short)
-        reader.sees_host_memory = not _MAPS_HOST_MEMORY.search(code)
         try:
             reader.follow()
         except RecursionError:
             continue
         followed.append(function.body)
+        given_up.update(*map(syntax.calls_in, reader.given_up))
     _note_other_uses(members, code + header_code, file, {each.node.id for each in waiting})
     members.check(file, (code + header_code).decode(errors="replace"), findings)
-    missed = _missed(offsets, followed, root, code)
+    missed = sorted({*_missed(offsets, followed, root), *(given_up - context.visited)})
     unread = [line for line in _lines_at(code, missed) if not findings.is_silenced(line)]
     found, silenced = findings.by_line()
     return FileReport(
@@ -71,25 +82,32 @@ def analyse(
     )
 
 
-def _parsed(text: str, is_fragment: bool = False) -> tuple[bytes, Node, SourceFile]:
-    code = syntax.with_semicolons(
-        syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
-    )
-    root, file = _parse(code, is_fragment), SourceFile()
-    _read(file, root)
-    if root.has_error and (lost := _calls_lost(code, root, file)):
+def _cleaned(text: str) -> bytes:
+    code = syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
+    return syntax.with_semicolons(syntax.without_dead_code(code))
+
+
+def _parse(code: bytes) -> Node:
+    return syntax.parse(code, syntax.macro_functions(code))
+
+
+def _parsed(text: str) -> tuple[bytes, SourceFile]:
+    code = _cleaned(text)
+    file = SourceFile(_parse(code))
+    _read(file, file.root)
+    if file.root.has_error and b"#endif" in code and (lost := _calls_lost(file)):
         # Branches of an #if that each open a brace lose the function around them.
         plain = syntax.with_one_branch(code)
-        plain_root, plain_file = _parse(plain, is_fragment), SourceFile()
-        _read(plain_file, plain_root)
-        if _calls_lost(plain, plain_root, plain_file) < lost:
-            return plain, plain_root, plain_file
-    return code, root, file
+        plain_file = SourceFile(_parse(plain))
+        _read(plain_file, plain_file.root)
+        if _calls_lost(plain_file) < lost:
+            return plain, plain_file
+    return code, file
 
 
-def _parse(code: bytes, is_fragment: bool) -> Node:
-    idle = () if is_fragment else idle_bodies(code)  # there, a block may be a loop's
-    return syntax.parse(code, [*syntax.macro_functions(code), *idle])
+def _released_by_macros(code: bytes) -> set[str]:
+    releasing = (each for each in syntax.MACRO.findall(code) if re.search(rb"Destroy|Free", each))
+    return set(NAME.findall(b" ".join(releasing).decode(errors="replace")))
 
 
 def _read(file: SourceFile, root: Node) -> None:
@@ -99,13 +117,9 @@ def _read(file: SourceFile, root: Node) -> None:
         return
 
 
-def _calls_lost(code: bytes, root: Node, file: SourceFile) -> int:
-    offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
-    return len(
-        _missed(
-            offsets, [each.body for each in file.functions if not each.body.has_error], root, code
-        )
-    )
+def _calls_lost(file: SourceFile) -> int:
+    whole = [each.body for each in file.functions if not each.body.has_error]
+    return len(_missed(syntax.calls_in(file.root), whole, file.root))
 
 
 def _with_calls(functions: list[Function], offsets: list[int], root: Node) -> list[Function]:
@@ -158,7 +172,7 @@ def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: 
     members.escaped |= names & set(re.findall(r"\w+", text.decode(errors="replace")))
 
 
-def _missed(offsets: list[int], bodies: list[Node], root: Node, code: bytes) -> list[int]:
+def _missed(offsets: list[int], bodies: list[Node], root: Node) -> list[int]:
     spans = sorted((body.start_byte, body.end_byte) for body in bodies)
     missed, reach, at = [], 0, 0
     for offset in offsets:

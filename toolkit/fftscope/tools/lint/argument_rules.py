@@ -17,9 +17,10 @@ _EXECUTE = "cufftExec"
 
 def check_size(findings: FileFindings, value: Value, user: str, line: int) -> None:
     if overflow := value.overflow:
-        used = "" if overflow.line == line else f" It reaches {user} at line {line}."
+        at = overflow.line or line
+        used = "" if at == line else f" It reaches {user} at line {line}."
         message = f"{overflow.text} comes to {overflow.value:,}, more than its 32-bit type holds."
-        findings.add("int32_overflow", overflow.line, message + used)
+        findings.add("int32_overflow", at, message + used)
 
 
 def check_plan(findings: FileFindings, plan: Made) -> None:

@@ -21,6 +21,7 @@ _EXECUTES = re.compile(r"cufftExec\w2\w|cufftXtExec")
 _KEEPS_NOTHING = re.compile(
     r"cudaMem(?:cpy(?!ToSymbol)|set|Prefetch|Advise)\w*|cublas[SDCZ]\w+|mem(?:cpy|set)|f?printf|free|f(?:read|write)"
 )
+_DEFERS = re.compile(r"DEFER|SCOPE|FINALLY|(?:ON|AT)_?EXIT")
 _ONLY_READS = frozenset(
     {"size", "data", "begin", "end", "cbegin", "cend", "empty", "at", "front", "back"}
 )
@@ -36,7 +37,11 @@ class Calls(Lifecycle):
         if function and function.type == "field_expression":
             return self._method(function, name, given)
         if given and (known := self._of_cuda(node, name, given)):
+            self.context.visited.add(function.end_byte - len(name) if function else 0)
             return known
+        if _DEFERS.search(name) and name.isupper():
+            self.context.visited.update(syntax.calls_in(node))
+            return self.give_up(node)
         if given and syntax.is_cast_call(node):
             types = child(function, "arguments")
             return self.cast(
@@ -144,7 +149,7 @@ class Calls(Lifecycle):
             parameter = (
                 visible.parameters[index] if visible and index < len(visible.parameters) else None
             )
-            if visible and parameter and _only_uses(visible, parameter):
+            if visible and parameter and self._keeps_nothing(visible, parameter):
                 value = self.value(node)
                 for case in self.paths.resources.get(value.resource or "", ()):
                     if case.made and "cufftExec" in text_of(visible.body):
@@ -160,8 +165,16 @@ class Calls(Lifecycle):
             self.forget_members()
         # It is taken to answer alike when it is asked alike, but a loop may change that.
         result = self.unknowns.derived(name, *owner, *arguments).but(judges=judges)
+        if not owner:  # two calls of `read_int()` are two sizes, but two of `has_gpu()` one answer
+            return self.unknowns.new().but(test=result.truth, judges=judges)
         result.born = self.unknowns.count + 1 if name != "size" else result.born
         return result
+
+    def _keeps_nothing(self, function: Function, parameter: Node) -> bool:
+        known = self.context.keeps_nothing
+        if parameter.id not in known:
+            known[parameter.id] = _only_uses(function, parameter)
+        return known[parameter.id]
 
     def forget_members(self) -> None:
         """A function that is not followed may destroy one, or make one."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from fftscope.core import status
 from fftscope.core.transform import TYPE_CODES
 from fftscope.tools.lint import syntax, values
 from fftscope.tools.lint.paths import UNKNOWN, Paths, State, joined
@@ -16,7 +17,9 @@ from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, unca
 from fftscope.tools.lint.values import ONE, ZERO, Overflow, Unknowns, Value, constant
 
 _NAMED_CONSTANTS = {
-    **dict.fromkeys(["CUFFT_SUCCESS", "cudaSuccess", "CUDA_SUCCESS", "NULL", "FALSE"], ZERO),
+    **dict.fromkeys([status.CUDA_SUCCESS, "CUDA_SUCCESS", "NULL", "FALSE"], ZERO),
+    **{name: constant(code) for code, name in enumerate(status.CUFFT_STATUSES)},
+    status.CUDA_OUT_OF_MEMORY: constant(2),
     **{f"CUFFT_{name}": constant(code) for code, name in TYPE_CODES.items()},
     "TRUE": ONE,
 }
@@ -52,6 +55,8 @@ class Expressions(ABC):
         self.read_statuses: set[int] = set()
         self.judged: list[Hashable] = []  # statuses that the current condition tests unseen
         self.sees_host_memory = True
+        self.shared: set[str] = set()  # variables that other code may reach from now on
+        self.given_up: list[Node] = []
         self.followed_names: set[str] = set()  # a statement with none can be passed over
         self._nested = self._expansions = 0
         self._evaluators: dict[str, Callable[[Node], Value]] = {
@@ -99,6 +104,7 @@ class Expressions(ABC):
 
     def give_up(self, node: Node) -> Value:
         """Whatever it names may be read, changed or kept."""
+        self.given_up.append(node)
         for name in set(NAME.findall(text_of(node))):
             place = self.named_place(name)
             if held := self.paths.variables.get(place.key):
@@ -112,8 +118,7 @@ class Expressions(ABC):
     def escape(self, value: Value) -> None:
         if value.resource:
             self.paths.resources[value.resource] = UNKNOWN
-        for item in value.items or ():
-            self.escape(item)
+            self.shared.add(value.resource)
 
     def hand_over(self, node: Node | None) -> Value:
         """Its value, which goes where it is not followed."""
@@ -128,6 +133,7 @@ class Expressions(ABC):
         """It may have been assigned to."""
         paths, declared = self.paths, place.local and place.local.declared
         for key in (place.key, f"{place.key}[]"):
+            self.shared.add(key)
             if key in paths.resources:
                 paths.resources[key] = UNKNOWN
         if place.key in paths.variables and not (declared and declared.is_constant):
@@ -165,7 +171,8 @@ class Expressions(ABC):
 
     def _checked(self, value: Value, node: Node | None) -> Value:
         if node and not value.overflow and values.overflows(value):
-            value.overflow = Overflow(line_of(node), short_text(node), value.example or 0)
+            line = line_of(node) if self.file.root in syntax.ancestors(node) else None
+            value.overflow = Overflow(line, short_text(node), value.example or 0)
         return value
 
     def local_named(self, name: str) -> Local | None:
@@ -254,8 +261,6 @@ class Expressions(ABC):
         if initial is None:
             return None
         value = self.apart(initial, [{}] if declared else self.scopes)
-        if not declared:  # its lines are not the file's
-            return value.but(overflow=None)
         return self.typed(value, declared, initial)
 
     def apart(self, node: Node, scopes: list[dict[str, Local]]) -> Value:
@@ -308,6 +313,10 @@ class Expressions(ABC):
         left, right = self.value(left_node), self.value(right_node)
         if sign == ">>" and (place := self.place(right_node)) and left.bits is None:
             self.forget(place)  # read from a stream
+        if left.statuses or right.statuses:
+            self.read_statuses |= left.statuses | right.statuses
+        if sign in ("/", "%") and self._is_open_product(right_node):
+            return self.unknowns.new()
         if left.element and sign == "+":
             return self._advanced(
                 left, right, is_cast=bool(left_node and uncast(left_node) != left_node)
@@ -316,6 +325,11 @@ class Expressions(ABC):
         if sign in ("+", "-") and (pointer := left if left.resource else right).resource:
             return value.but(resource=pointer.resource)
         return self._checked(value, node) if value.bits else value
+
+    def _is_open_product(self, node: Node | None) -> bool:
+        """With `#define N 8*8`, `n / N` is not a division by 64."""
+        bodies = self.file.macros.get(text_of(node), ())
+        return any("*" in body and not body.startswith("(") for body in bodies)
 
     def _advanced(self, pointer: Value, count: Value, is_cast: bool = False) -> Value:
         moved = pointer.but(samples=self.unknowns.derived("+", pointer, count).samples)
@@ -392,10 +406,11 @@ class Expressions(ABC):
                 goes_on, other = self.split(child(node, "right"))[:: 1 if is_and else -1]
                 decided = joined(decided, other, self.unknowns)
             return (goes_on, decided) if is_and else (decided, goes_on)
-        if node and (handle := self._tested_handle(node, sign)):
+        if node and (tested := self._tested_handle(node, sign)):
+            handle, means_none = tested
             made = self.paths.where_state(handle, (State.UNSET, State.FAILED))
             unmade = self.paths.where_state(handle, (State.CREATED, State.LIVE))
-            return (unmade, made) if sign in ("==", "<", "<=") else (made, unmade)
+            return (unmade, made) if means_none else (made, unmade)
         return self.split_on(self.value(node))
 
     def split_on(self, value: Value) -> tuple[Paths | None, Paths | None]:
@@ -406,14 +421,16 @@ class Expressions(ABC):
         question, answer = value.truth
         return self.paths.where(question, answer), self.paths.where(question, not answer)
 
-    def _tested_handle(self, node: Node, sign: str) -> str | None:
-        """In `if (plan)` or `if (plan != -1)`, whichever number stands for none."""
+    def _tested_handle(self, node: Node, sign: str) -> tuple[str, bool] | None:
+        """As in `if (plan)` or `if (plan != -1)`, and whether true means that there is none."""
         if sign and sign not in ("==", "!=", "<", "<=", ">", ">="):
             return None
-        tested = child(node, "left") if sign else node
-        if not (tested and tested.type in PLACES and (place := self.place(tested))):
-            return None
-        return place.key if place.key in self.paths.resources else None
+        sides = {"<": child(node, "left"), ">": child(node, "right")} if sign else {"<": node}
+        for less, side in sides.items():
+            place = self.place(side) if side and uncast(side).type in PLACES else None
+            if place and place.key in self.paths.resources:
+                return place.key, sign == "==" or sign.startswith(less)
+        return None
 
     def _either(self, node: Node) -> Value:
         is_choice = node.type == "conditional_expression"

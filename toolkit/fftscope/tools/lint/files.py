@@ -10,7 +10,7 @@ from typing import IO, Any
 from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.errors import InputError
 from fftscope.core.text import printable
-from fftscope.tools.explain.sources import text_of
+from fftscope.core.text_sources import text_of
 
 MOST_BYTES = 8 * MIB
 HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".h++")

@@ -7,9 +7,7 @@ from fftscope.core.text import printable
 from fftscope.findings.finding import Finding, FindingBuilder
 from fftscope.tools.lint.report import SourceText
 
-_SILENCE = re.compile(
-    r"(?://|/\*).*?fftscope: *ignore\b((?:[ ,]+[a-z0-9]*_[a-z0-9_]+|[ ,]+replanned)*)"
-)
+_SILENCE = re.compile(r"(?://|/\*).*?fftscope: *ignore\b(.*)")
 _MOST_CODE = 200  # characters
 
 
@@ -58,8 +56,8 @@ class FileFindings:
         above = self._line(line - 1).lstrip()
         for text in (self._line(line), above if above.startswith(("//", "/*")) else ""):
             if "fftscope" in text and (found := _SILENCE.search(text)):
-                kinds = found[1].replace(",", " ").split()
-                if not kinds or kind in kinds:
+                words = re.findall(r"\w+", found[1].partition("*/")[0].replace("-", "_"))
+                if not words or kind in words:
                     return True
         return False
 

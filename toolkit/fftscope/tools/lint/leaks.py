@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.made import Made
 
-Loss = Literal["return", "throw", "end", "replaced", "next turn"]
+Loss = Literal["return", "throw", "continue", "break", "end", "replaced", "next turn"]
 
 _MOST_LINES_NAMED = 4
 _RELEASE = re.compile(r"\b(cufftDestroy|cudaFree(?:Async)?)\s*\(([^;]{0,200})")
@@ -19,6 +19,7 @@ class Leak(NamedTuple):
     line: int
     is_bare: bool = False  # a handle with no plan
     is_parameter: bool = False
+    spared_at: int = 0
 
 
 def report_leaks(
@@ -38,8 +39,11 @@ def report_leaks(
     skipped: defaultdict[tuple[bool, int], list[tuple[Made, list[int]]]] = defaultdict(list)
     for made, own in by_resource.items():
         lines = releases.get((made.is_plan, _root(made.name)), [])
-        if again := next((leak for leak in own if leak.loss in ("replaced", "next turn")), None):
-            _report_again(findings, again)
+        again = (
+            leak for leak in own if leak.loss in ("replaced", "next turn") and not leak.spared_at
+        )
+        if first := next(again, None):
+            _report_again(findings, first)
         elif own[0].is_parameter:
             message = (
                 f"{made.name} is passed by value, so the caller never gets the plan that is made "
@@ -50,15 +54,23 @@ def report_leaks(
             harmless = " The program's end releases it." if is_main else ""
             message = f"The {_noun(made)} in {made.name} is never {_verb(made)}.{harmless}"
             findings.add(_kind(made), made.line, message, is_warning=is_main)
-        elif not is_main:  # whose end releases everything
-            exits = sorted({leak.line for leak in own if leak.loss != "throw"} or {own[0].line})
+        elif all(leak.spared_at for leak in own):
+            message = (
+                f"The {_noun(made)} in {made.name} (line {made.line}) is {_verb(made)} on only some "
+                "of the paths from here. It leaks if another can be taken."
+            )
+            if not is_main:
+                findings.add(_kind(made), own[0].spared_at, message, is_warning=True)
+        elif not is_main or reached.isdisjoint(lines):  # its early ends release everything
+            sure = [leak for leak in own if not leak.spared_at]
+            exits = sorted({leak.line for leak in sure if leak.loss != "throw"} or {sure[0].line})
             skipped[made.is_plan, exits[0]].append((made, exits))
     for (_, line), lost in skipped.items():
         made = lost[0][0]
         loss = next(leak.loss for leak in by_resource[made] if leak.line == line)
         lines = releases[made.is_plan, _root(made.name)]
         message = _describe_skip(lost, loss, [each for each in lines if each > line], reached)
-        findings.add(_kind(made), line, message, is_warning=loss == "throw")
+        findings.add(_kind(made), line, message, is_warning=is_main or loss == "throw")
 
 
 def _describe_skip(

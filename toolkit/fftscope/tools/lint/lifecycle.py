@@ -36,12 +36,17 @@ class FileContext(NamedTuple):
     members: Members
     plans: dict[int, Made]  # by the offset of the call
     names: set[str]  # that make a statement worth following
+    in_macros: set[str]  # the names that a macro releases
+    visited: set[int]  # the offsets of the calls that were followed
+    keeps_nothing: dict[int, bool]  # by the id of a parameter
+    sees_host_memory: bool
 
 
 class Lifecycle(Expressions):
     def __init__(self, context: FileContext, owner: str) -> None:
         super().__init__(context.file, context.unknowns, owner)
         self.context, self.findings, self.members = context, context.findings, context.members
+        self.sees_host_memory = context.sees_host_memory
         self.leaks: list[Leak] = []
         self.loops: list[Loop] = []
         # Those that die with a local, and whether it is a parameter.
@@ -72,7 +77,9 @@ class Lifecycle(Expressions):
         for case in self.paths.resources.get(key, ()):
             if case.made and case.state in HELD:
                 is_bare, is_parameter = case.state == State.CREATED, self.owned.get(key, False)
-                self.leaks.append(Leak(case.made, loss, line, is_bare, is_parameter))
+                self.leaks.append(
+                    Leak(case.made, loss, line, is_bare, is_parameter, case.spared_at)
+                )
 
     def status_of(self, node: Node, name: str, is_wanted: bool = True) -> Value:
         if is_wanted:
@@ -108,7 +115,11 @@ class Lifecycle(Expressions):
         is_plain = declared.pointers == (0 if made.is_plan else 1)
         is_whole = (declared.is_array or declared.is_vector) == place.is_element
         is_shared = (
-            declared.is_static or declared.is_reference or (is_parameter and place.is_element)
+            declared.is_static
+            or declared.is_reference
+            or (is_parameter and place.is_element)
+            or place.key in self.shared
+            or place.name in self.context.in_macros
         )
         is_known = not made.is_plan or declared.type in HANDLE_TYPES
         if (
@@ -271,7 +282,12 @@ class Lifecycle(Expressions):
                 "unknown_handle", line, message, is_warning=is_destroy, situation=situation
             )
         elif state == State.CREATED and "Exec" in function:
-            self.findings.add("unknown_handle", line, f"{name} was created, but never planned.")
+            self.findings.add(
+                "unknown_handle",
+                line,
+                f"{name} was created, but never planned.",
+                situation="unplanned",
+            )
         else:
             return True
         self.paths.resources[place.key] = UNKNOWN
@@ -357,13 +373,21 @@ class Lifecycle(Expressions):
         if place:
             made = self._made_at(node, name, is_plan=False)
             made.nbytes, made.nbytes_text = None if is_pitched else nbytes, short_text(given[1])
-            if place.local:
+            if not self._part_from_copies(place) and place.local:
                 self._replace_what_it_holds(place, made.line)
             self._own(place, made)
             self._begin(place, made, State.LIVE, status)
             if not place.is_element:
                 self._point(place)
         return status
+
+    def _part_from_copies(self, place: Place) -> bool:
+        """Whether it had any. They go on pointing to the buffer that it held."""
+        variables = self.paths.variables if place.key in self.paths.resources else {}
+        copies = [k for k, held in variables.items() if held.resource == place.key != k]
+        for key in copies:
+            variables[key] = variables[key].but(resource=None, offset=None)
+        return bool(copies)
 
     def _point(self, place: Place) -> None:
         pointer = self.blank(self.declaration_of(place))

@@ -1,7 +1,7 @@
 """Plans and buffers that outlive a function: members, globals and the fields of structs."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -41,22 +41,32 @@ class Members:
         for member, made in self.made.items():
             by_name[member.name] += made
         known = {name: made for name, made in by_name.items() if name not in self.escaped}
+        homes = {
+            made: _home(file, member) for member, all_made in self.made.items() for made in all_made
+        }
         for execution, plan in self.executions:
             source, target = (_resolved(each, known) for each in execution[2:])
             if isinstance(plan, Member):
-                plan = _one_plan(known.get(plan.name, []))
+                home, plans = _home(file, plan), known.get(plan.name, [])
+                plan = _one_plan(
+                    [each for each in plans if homes[each] == home or not (home and homes[each])]
+                )
             argument_rules.check_execution(
                 findings, execution._replace(source=source, target=target), plan
             )
-        destroyed = set(re.findall(r"\w+", " ".join(re.findall(r"fftDestroy\s*\(([^;]*)", code))))
+        destroys = Counter(
+            re.findall(r"\w+", " ".join(re.findall(r"fftDestroy\s*\(([^;]*)", code)))
+        )
         for member, made in self.made.items():
-            is_callers = made[0].name.startswith("*")
-            if (
-                made[0].is_plan
-                and not is_callers
-                and member.name not in destroyed
-                and member.name in known
-            ):
+            if not made[0].is_plan or made[0].name.startswith("*") or member.name not in known:
+                continue
+            home = homes[made[0]]
+            others = [
+                each
+                for each in self.destroyed
+                if each.name == member.name and _home(file, each) not in (None, home)
+            ]
+            if destroys[member.name] <= (len(others) if home else 0):
                 self._never_destroyed(file, member, made[0], findings)
 
     def _never_destroyed(
@@ -97,7 +107,7 @@ class Members:
         if not all(_is_self_contained(file, text_of(each.body)) for each in destructors):
             return None
         if any(each.owner == member.owner for each in destructors):
-            holder = next((name for name in family if file.variable(name, member.name)), None)
+            holder = _home(file, member)
             if holder in (None, member.owner) or any(each.owner == holder for each in destructors):
                 return f"~{member.owner} leaves it"
         is_all_here = family and all(
@@ -106,6 +116,12 @@ class Members:
             for name in family
         )
         return f"{member.owner} has no destructor that does" if is_all_here else None
+
+
+def _home(file: SourceFile, member: Member) -> str | None:
+    """The class that declares it, if that is in sight."""
+    family = _with_bases(file, member.owner) if member.owner else ()
+    return next((name for name in family if file.variable(name, member.name)), None)
 
 
 def _is_handle(declared: Declared) -> bool:

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from fftscope.tools.lint.made import Made
-from fftscope.tools.lint.values import Fact, Unknowns, Value
+from fftscope.tools.lint.values import Fact, FailsWith, Unknowns, Value
 
 _MOST_CASES = 12
 _MOST_FACTS = 128
@@ -30,6 +30,7 @@ class Case(NamedTuple):
     state: State
     made: Made | None = None
     released_at: int = 0
+    spared_at: int = 0  # the line of a condition under which it would have been released
 
 
 Facts = frozenset[Fact]
@@ -65,6 +66,8 @@ class Paths:
                     return None
                 if len(left) < len(cases):
                     narrowed.resources[key] = left
+        if answer and isinstance(question, FailsWith):
+            return narrowed.where(question.status, True)
         return narrowed
 
     def where_state(self, key: str, excluded: tuple[State, ...]) -> "Paths | None":

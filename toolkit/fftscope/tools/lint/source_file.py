@@ -86,6 +86,7 @@ class Function(NamedTuple):
 
 @dataclass
 class SourceFile:
+    root: Node  # of the file itself, and not of its header
     functions: list[Function] = field(default_factory=list)
     by_name: defaultdict[str, list[Function]] = field(default_factory=lambda: defaultdict(list))
     macros: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -93,6 +94,7 @@ class SourceFile:
     # The declarations of globals under "", and of members under their class.
     declarations: defaultdict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
     classes: dict[str, Node] = field(default_factory=dict)
+    _types: dict[str, str] = field(default_factory=dict)
     _variables: dict[str, dict[str, Declared | None]] = field(default_factory=dict)
 
     def read(self, scope: Node, owner: str = "") -> None:
@@ -104,6 +106,8 @@ class SourceFile:
                 self._read_function(node, owner)
             elif kind == "preproc_def":
                 self.macros[text_of(child(node, "name"))].add(text_of(child(node, "value")).strip())
+            elif kind == "enum_specifier":
+                self.read_enum(node)
             elif kind in _CLASSES:
                 self._read_class(node)
             elif kind in (
@@ -114,6 +118,8 @@ class SourceFile:
             ):
                 if (inner := child(node, "type")) and inner.type in _CLASSES:
                     self._read_class(inner, child(node, "declarator"))
+                elif inner and inner.type == "enum_specifier":
+                    self.read_enum(inner)
                 elif kind in ("type_definition", "alias_declaration"):
                     self.read_alias(node)
                 else:
@@ -123,6 +129,13 @@ class SourceFile:
         name = child(node, "name") or child(node, "declarator")
         if name and name.type in ("type_identifier", "primitive_type"):
             self.aliases[text_of(name)].add(text_of(child(node, "type")))
+            self._types.clear()
+
+    def read_enum(self, node: Node) -> None:
+        body = child(node, "body")
+        for each in body.named_children if body else ():
+            if value := child(each, "value"):
+                self.macros[text_of(child(each, "name"))].add(f"({text_of(value)})")
 
     def _read_class(self, node: Node, alias: Node | None = None) -> None:
         if body := child(node, "body"):
@@ -151,14 +164,20 @@ class SourceFile:
 
     def type_named(self, written: str) -> str:
         """Through aliases that have one meaning."""
+        if (name := self._types.get(written)) is None:
+            name = self._unaliased(written)
+            if found := _COMPLEX.fullmatch(name):
+                name = f"{found[1]}<{self._unaliased(found[2])}>"
+            self._types[written] = name
+        return name
+
+    def _unaliased(self, written: str) -> str:
         name = _QUALIFIERS.sub("", written)
         for _ in range(_MOST_ALIASES):
             meanings = self.aliases.get(name) or self.macros.get(name)
             if not meanings or len(meanings) > 1:
                 break
             name = _QUALIFIERS.sub("", next(iter(meanings)))
-        if found := _COMPLEX.fullmatch(name):
-            return f"{found[1]}<{self.type_named(found[2])}>"
         return name
 
     def variable(self, owner: str, name: str) -> Declared | None:

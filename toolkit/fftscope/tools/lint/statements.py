@@ -12,11 +12,13 @@ from fftscope.tools.lint.expressions import Local
 from fftscope.tools.lint.leaks import Loss, report_leaks
 from fftscope.tools.lint.lifecycle import FileContext, Loop
 from fftscope.tools.lint.members import HANDLE_TYPES
-from fftscope.tools.lint.paths import HELD, UNKNOWN, UNSET, Paths, State, joined
-from fftscope.tools.lint.relevance import always_mattering
+from fftscope.tools.lint.paths import HELD, UNKNOWN, UNSET, Case, Paths, State, joined
+from fftscope.tools.lint.relevance import NAME, always_mattering, holders_in
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
 from fftscope.tools.lint.syntax import (
     ENDS_PROGRAM,
+    SOUNDS_FATAL,
+    ancestors,
     called_name,
     child,
     line_of,
@@ -29,6 +31,7 @@ _ASSIGNED = re.compile(
     r"\b(\w+)\s*(?:\[[^\]\n]{0,80}\]\s*)?(?:[-+*/%|&^]?=(?!=)|<<=|>>=|\+\+|--)|(?:\+\+|--|&|>>)\s*(\w+)"
 )
 _CHANGES_RESOURCES = re.compile(r"cufft(?:Create|Plan|Destroy)|cuda(?:Malloc|Free)")
+_RELEASES = re.compile(r"cufftDestroy|cudaFree")
 _JUMPS = frozenset(
     {
         "return_statement",
@@ -41,6 +44,7 @@ _JUMPS = frozenset(
 _MAY_BE_PASSED_OVER = frozenset(
     {"expression_statement", "if_statement", "for_statement", "while_statement"}
 )
+_COUNTED = re.compile(r"\b(\w+) ?(?:\+\+|[|+]=|= ?[2-9];)|\+\+(\w+)")
 _MOST_CALLS_NAMED = 4
 
 
@@ -49,6 +53,7 @@ class _Exits:
     """The paths that leave a loop or a switch, or go on to a loop's next turn."""
 
     is_loop: bool
+    scopes: int  # how many were open outside it
     broken: Paths | None = None
     continued: Paths | None = None
 
@@ -59,6 +64,8 @@ class FunctionReader(Calls):
     def __init__(self, context: FileContext, function: Function, is_cut_short: bool) -> None:
         super().__init__(context, function.owner)
         self._function, self._is_cut_short = function, is_cut_short
+        self._code = text_of(function.body)
+        self._counters = {"".join(names) for names in _COUNTED.findall(self._code)}
         self._exits: list[_Exits] = []
         self._gotos: dict[str, Paths | None] = {}
         self._is_second_turn = False
@@ -87,18 +94,28 @@ class FunctionReader(Calls):
             "preproc_else": lambda node: self._in_turn(node.named_children),
             "type_definition": self._alias,
             "alias_declaration": self._alias,
+            "enum_specifier": self._enum,
             "ERROR": self._unreadable,
         }
 
     def follow(self) -> None:
-        function, code = self._function, text_of(self._function.body)
+        function, code = self._function, self._code
         self.followed_names = self.context.names | always_mattering(code)
         self.runs_both_precisions = all(re.search(rf"cufftExec[{t}]2", code) for t in ("RC", "DZ"))
-        for node in function.parameters:
+        templates = (
+            child(each, "parameters")
+            for each in ancestors(function.node)
+            if each.type == "template_declaration"
+        )
+        for node in [
+            *function.parameters,
+            *(p for each in templates if each for p in each.named_children),
+        ]:
             for declared in self.file.declared_by(node):
                 local = Local(f"{declared.name}@{node.start_byte}", declared, is_parameter=True)
                 self.scopes[-1][declared.name] = local
-                self.paths.variables[local.key] = self.blank(declared)
+                is_host = declared.is_vector and not declared.pointers and self.sees_host_memory
+                self.paths.variables[local.key] = self.blank(declared).but(is_host=is_host)
         if self._in_turn(function.body.named_children) and not self._is_cut_short:
             self._leave("end", function.body.end_point[0] + 1)
         leaks = self.leaks
@@ -158,7 +175,10 @@ class FunctionReader(Calls):
         goes_on = True
         for node in nodes:
             while node.type == "labeled_statement":
-                waiting = self._gotos.pop(text_of(child(node, "label")), None)
+                label = text_of(child(node, "label"))
+                waiting = self._gotos.pop(label, None)
+                if not (goes_on or waiting):  # a macro or a later goto leads here
+                    waiting = Paths(resources=dict.fromkeys(self.paths.resources, UNKNOWN))
                 goes_on = self._go_on(
                     joined(self.paths if goes_on else None, waiting, self.unknowns)
                 )
@@ -167,6 +187,7 @@ class FunctionReader(Calls):
                 goes_on = self._statement(node)
             elif self._gotos and any(f"{label}:" in text_of(node) for label in self._gotos):
                 self._is_cut_short = True  # a jump into a block is not followed
+                self.given_up.append(node)
         return goes_on
 
     def _go_on(self, paths: Paths | None) -> bool:
@@ -195,6 +216,10 @@ class FunctionReader(Calls):
         self.file.read_alias(node)
         return True
 
+    def _enum(self, node: Node) -> bool:
+        self.file.read_enum(node)
+        return True
+
     def _unreadable(self, node: Node) -> bool:
         self.give_up(node)
         self._is_cut_short |= bool(re.search(r"[{}]|return|goto|Destroy|Free", text_of(node)))
@@ -210,13 +235,10 @@ class FunctionReader(Calls):
         if inner.type == "cast_expression":  # to void
             self.read_statuses |= value.statuses
         elif inner.type == "call_expression":
-            name = called_name(inner)
             if value.judges:  # a check, which lets only success through
                 self.read_statuses |= self._statuses_within(inner)
                 self._go_on(self.paths.where(value.judges, False))
-            elif ENDS_PROGRAM.fullmatch(name) or re.fullmatch(
-                r"assert\((0|false)\)", text_of(inner)
-            ):
+            elif _ends_program(node):
                 return False
         return True
 
@@ -260,10 +282,13 @@ class FunctionReader(Calls):
     def _initial_value(self, declared: Declared) -> Value:
         initial, is_many = declared.initial, declared.is_array or declared.is_vector
         value = self.unknowns.new()
-        if initial is None or (declared.is_static and not declared.is_constant):
-            pass
-        elif declared.type in ("float", "double") and not (
-            declared.pointers or is_many or self.is_followed(text_of(initial))
+        if (
+            initial is None
+            or (declared.is_static and not declared.is_constant)
+            or (
+                declared.type in ("float", "double")
+                and not (declared.pointers or is_many or self.is_followed(text_of(initial)))
+            )
         ):
             pass
         elif initial.type == "initializer_list" and is_many:
@@ -303,7 +328,7 @@ class FunctionReader(Calls):
         """An argument that was read as a parameter's type."""
         if not (expression := parse_expression(f"({text_of(node)})")):
             return self.give_up(node)
-        value = self.apart(expression, self.scopes).but(overflow=None)
+        value = self.apart(expression, self.scopes)
         self.escape(value)
         return value
 
@@ -341,7 +366,32 @@ class FunctionReader(Calls):
                 true = true and (true.where(status, fails) or true)
                 false = false and (false.where(status, not fails) or false)
         last = otherwise.named_children[-1] if otherwise and otherwise.named_child_count else None
-        return self._go_on(joined(self._after(true, then), self._after(false, last), self.unknowns))
+        ends = self._after(true, then), self._after(false, last)
+        return self._meet(node, *ends)
+
+    def _meet(self, choice: Node, first: Paths | None, second: Paths | None) -> bool:
+        """What only one way releases may be spared by reasoning that is not followed here."""
+        if first and second and _RELEASES.search(text_of(choice)):
+            tested = set(NAME.findall(text_of(child(choice, "condition"))))
+            for one, other in ((first, second), (second, first)):
+                for key, cases in one.resources.items():
+                    released = {
+                        c.made for c in other.resources.get(key, ()) if c.state == State.RELEASED
+                    }
+                    if not any(case.state in HELD and case.made in released for case in cases):
+                        continue
+                    is_counted = tested & self._counters or key.partition("@")[0] in tested
+                    one.resources[key] = (
+                        UNKNOWN
+                        if is_counted
+                        else {
+                            case._replace(spared_at=case.spared_at or line_of(choice))
+                            if case.state in HELD
+                            else case: facts
+                            for case, facts in cases.items()
+                        }
+                    )
+        return self._go_on(joined(first, second, self.unknowns))
 
     def _directive(self, node: Node) -> bool:
         asked, alternative = (
@@ -373,7 +423,7 @@ class FunctionReader(Calls):
             if (value := child(label, "value")) and self._go_on(rest):
                 is_equal = values.calculate("==", chosen, self.value(value), self.unknowns)
                 entries[index], rest = self.split_on(is_equal)
-        self._exits.append(exits := _Exits(is_loop=False))
+        self._exits.append(exits := _Exits(False, len(self.scopes)))
         falling = None
         for index, label in enumerate(labels):
             if not (value := child(label, "value")):
@@ -382,9 +432,10 @@ class FunctionReader(Calls):
             statements = [each for each in label.named_children if each != value]
             falling = self.paths if is_reached and self._in_turn(statements) else None
         self._exits.pop()
-        return self._go_on(
-            joined(joined(falling, rest, self.unknowns), exits.broken, self.unknowns)
-        )
+        if _RELEASES.search(text_of(body)) and self._counters & set(NAME.findall(text_of(clause))):
+            self.give_up(node)
+            return True
+        return self._meet(node, rest, joined(falling, exits.broken, self.unknowns))
 
     def _loop(self, node: Node) -> bool:
         """It is taken to run at least once, and a second turn is followed if that can show more."""
@@ -398,8 +449,16 @@ class FunctionReader(Calls):
                     f"{declared.name}@{node.start_byte}", declared
                 )
         changed = _assigned_in(text) | set(self.scopes[-1])
+        made_here = holders_in(text.encode()) if _CHANGES_RESOURCES.search(text) else set()
+        for name in made_here if re.search(r"cufft(?:Create|Plan)|cudaMalloc", text) else ():
+            # An earlier turn may have made it.
+            if self.paths.certain(key := self.named_place(name).key) in (
+                State.UNSET,
+                State.RELEASED,
+            ):
+                self.paths.resources[key] = UNKNOWN
         self.loops.append(loop := Loop(self.unknowns.count, [], set()))
-        self._exits.append(exits := _Exits(is_loop=True))
+        self._exits.append(exits := _Exits(True, len(self.scopes)))
         done, again = self._turn(node, changed, exits)
         if again and not self._is_second_turn and _CHANGES_RESOURCES.search(text):
             self._is_second_turn, self.paths, first_exits = True, again, replace(exits)
@@ -427,6 +486,9 @@ class FunctionReader(Calls):
         """The paths that end the loop after this turn, and those that take another."""
         condition, exits.continued = child(node, "condition"), None
         self._vary(changed)
+        if node.type == "for_range_loop":  # its variable is another element each turn
+            for name in NAME.findall(text_of(child(node, "declarator"))):
+                self.paths.resources.pop(self.named_place(name).key, None)
         entering: Paths | None = self.paths
         if condition and node.type != "do_statement":
             entering, skipping = self._condition(condition)
@@ -436,6 +498,9 @@ class FunctionReader(Calls):
             joined(self._after(entering, child(node, "body")), exits.continued, self.unknowns)
         ):
             return None, None
+        if _CHANGES_RESOURCES.search(text_of(update := child(node, "update"))):
+            self.value(update)
+        self._forget_lazy_ones()
         self._vary(changed)
         if node.type == "for_range_loop":
             return self.paths, self.paths.copy()
@@ -443,6 +508,15 @@ class FunctionReader(Calls):
         # A condition that nothing in sight changes is taken to end it all the same.
         is_endless = not condition or text_of(condition).strip("() ") in ("1", "true")
         return done or (None if is_endless or not again else again.copy()), again
+
+    def _forget_lazy_ones(self) -> None:
+        """What only some turns make is told by variables that the loop changes."""
+        for key, cases in self.paths.resources.items():
+            made = [case.made for case in cases if case.made and case.state in HELD]
+            if made and Case(State.UNKNOWN) in cases:
+                self.loops[-1].plans[:] = set(self.loops[-1].plans) - set(made)
+                if _RELEASES.search(self._code):
+                    self.paths.resources[key] = UNKNOWN
 
     def _vary(self, names: set[str]) -> None:
         variables, resources = self.paths.variables, self.paths.resources
@@ -456,6 +530,8 @@ class FunctionReader(Calls):
                     self.escape(held)
                 if not (held and held.is_host and held.items is None):
                     variables[place.key] = self.blank(place.local.declared)
+                    if held and held.statuses:
+                        variables[place.key].statuses = held.statuses
             else:
                 variables[f"~{name}"] = self.unknowns.new()
         for key in [key for key in variables if key not in resources]:
@@ -471,7 +547,7 @@ class FunctionReader(Calls):
     def _return(self, node: Node) -> bool:
         for each in node.named_children:
             value = self.hand_over(each)
-            self.read_statuses |= value.statuses | self._statuses_within(each)
+            self.read_statuses |= self._statuses_within(each)
             self._escape_if_judged(value)
         if node.type == "return_statement" or not self._tries:
             self._leave("return" if node.type == "return_statement" else "throw", line_of(node))
@@ -487,6 +563,10 @@ class FunctionReader(Calls):
         if exits := next(
             (each for each in reversed(self._exits) if is_break or each.is_loop), None
         ):
+            inner = (each.key for scope in self.scopes[exits.scopes :] for each in scope.values())
+            for key in self.owned.keys() & inner:
+                self.lose(key, "break" if is_break else "continue", line_of(node))
+                self.paths.resources.pop(key, None)
             if is_break:
                 exits.broken = joined(exits.broken, self.paths.copy(), self.unknowns)
             else:
@@ -520,6 +600,21 @@ def _assigned_in(text: str) -> set[str]:
 def _ends_abruptly(node: Node | None) -> bool:
     while node and node.type == "compound_statement" and node.named_child_count:
         node = node.named_children[-1]
-    if node and node.type == "expression_statement" and node.named_child_count:
-        return bool(ENDS_PROGRAM.fullmatch(called_name(node.named_children[0])))
-    return node is not None and node.type in _JUMPS
+    return node is not None and (node.type in _JUMPS or _ends_program(node))
+
+
+def _ends_program(statement: Node) -> bool:
+    """One that only sounds as if it does must also be the last thing that a branch does."""
+    call = statement.named_child(0) if statement.named_child_count else None
+    if not call or call.type != "call_expression":
+        return False
+    name = called_name(call)
+    if ENDS_PROGRAM.fullmatch(name) or (name == "assert" and text_of(call)[7:-1] in ("0", "false")):
+        return True
+    if not SOUNDS_FATAL.fullmatch(name) or not (parent := statement.parent):
+        return False
+    if name.lower() == "error" and text_of(child(call, "function")) != name:  # a logger's
+        return False
+    if parent.type == "compound_statement" and not statement.next_named_sibling:
+        parent = parent.parent or parent
+    return parent.type in ("if_statement", "else_clause", "case_statement")

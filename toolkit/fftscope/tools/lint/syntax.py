@@ -10,7 +10,8 @@ from tree_sitter import Language, Node, Parser, Range
 
 # What is no code: comments, strings and characters. An unclosed one ends with its line or file.
 NOT_CODE = re.compile(
-    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.){1,4}'""", re.DOTALL
+    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?<![0-9]')(?:[^'\\\n]|\\.){1,4}'""",
+    re.DOTALL,
 )
 LIFECYCLE_CALL = re.compile(
     rb"cufft(?<!\wcufft)(?:Xt)?"
@@ -19,8 +20,8 @@ LIFECYCLE_CALL = re.compile(
 MACRO = re.compile(rb"#[ \t]*define\b(?:[^\n]*\\\n)*[^\n]*")
 ENDS_PROGRAM = re.compile(
     r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
-    r"|\w*(?:[Ff]atal|FATAL|[Tt]hrow|THROW|[Aa]bort|ABORT|[Pp]anic)(?:_?[Ee]rror|_ERROR)?|die|error|ERROR"
 )
+SOUNDS_FATAL = re.compile(r"(?i:\w*(?<!no_)(?:fatal|throw|abort|panic)\w*|die|error)")
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
@@ -79,10 +80,35 @@ def with_semicolons(code: bytes) -> bytes:
     return _CHECK_WITHOUT_SEMICOLON.sub(close, code)
 
 
-def with_one_branch(code: bytes) -> bytes:
-    """Of each #if, only one branch: the first that names cuFFT, or else the first."""
+def without_dead_code(code: bytes) -> bytes:
+    """Less what is under `#if 0`."""
+    if not re.search(rb"#[ \t]*if[ \t]+0", code):
+        return code
     lines = code.split(b"\n")
-    groups: list[list[int]] = []  # the lines of each open #if's directives
+    for first, second, *_ in _conditionals(lines):
+        if re.search(rb"if\s+0\s*$", lines[first]):
+            lines[first + 1 : second] = [b""] * (second - first - 1)
+    return b"\n".join(lines)
+
+
+def with_one_branch(code: bytes) -> bytes:
+    """Of each #if, only one branch: the first that names cuFFT, or else the first with code."""
+    lines = code.split(b"\n")
+    for directives in _conditionals(lines):
+        branches = [slice(start + 1, end) for start, end in pairwise(directives)]
+        texts = [b"".join(lines[branch]).strip() for branch in branches]
+        ranks = [(b"cufft" in text, bool(text)) for text in texts]
+        del branches[ranks.index(max(ranks))]
+        for branch in branches:
+            lines[branch] = [b""] * len(lines[branch])
+        for number in directives:
+            lines[number] = b""
+    return b"\n".join(lines)
+
+
+def _conditionals(lines: list[bytes]) -> Iterator[list[int]]:
+    """The lines of the directives of each #if, inner ones first."""
+    groups: list[list[int]] = []
     for number, line in enumerate(lines):
         if not (directive := _DIRECTIVE.match(line)) or line.endswith(b"\\"):
             continue
@@ -91,23 +117,7 @@ def with_one_branch(code: bytes) -> bytes:
         elif groups:
             groups[-1].append(number)
             if directive[1] == b"endif":
-                _keep_one_branch(lines, groups.pop())
-    return b"\n".join(lines)
-
-
-def _keep_one_branch(lines: list[bytes], directives: list[int]) -> None:
-    branches = [range(start + 1, end) for start, end in pairwise(directives)]
-    if lines[directives[0]].split()[-1] == b"0":
-        lines[branches[0].start : branches[0].stop] = [b""] * len(branches[0])
-        del branches[0]
-    if len(branches) > 1:
-        named = (each for each in branches if any(b"cufft" in lines[at] for at in each))
-        kept = next(named, branches[0])
-        for branch in branches:
-            if branch is not kept:
-                lines[branch.start : branch.stop] = [b""] * len(branch)
-    for number in directives:
-        lines[number] = b""
+                yield groups.pop()
 
 
 def text_of(node: Node | None) -> str:
@@ -160,6 +170,11 @@ def uncast(node: Node) -> Node:
         if inner is None:
             return node
         node = inner
+
+
+def calls_in(node: Node) -> list[int]:
+    """The offsets of the calls that make, execute or destroy a plan."""
+    return [node.start_byte + found.start() for found in LIFECYCLE_CALL.finditer(node.text or b"")]
 
 
 def ancestors(node: Node) -> Iterator[Node]:

@@ -23,9 +23,16 @@ _NOTHING: frozenset[int] = frozenset()
 
 
 class Overflow(NamedTuple):
-    line: int
+    line: int | None  # None in a macro or in the header
     text: str
     value: int
+
+
+class FailsWith(NamedTuple):
+    """The question whether a status is one certain failure."""
+
+    status: Samples
+    code: int
 
 
 @dataclass(eq=False)
@@ -77,17 +84,17 @@ class Unknowns:
         self._draw = Random(0).getrandbits
         self._derived: dict[Hashable, Value] = {}
 
-    def new(self, bits: int | None = None) -> Value:
+    def new(self) -> Value:
         self.count, draw = self.count + 1, self._draw
         drawn = 3 + draw(6), 3 + draw(12), 3 + draw(16), 3 + draw(20)
-        return Value(_SAME_FOR_ALL + drawn, frozenset((self.count,)), self.count, bits)
+        return Value(_SAME_FOR_ALL + drawn, frozenset((self.count,)), self.count)
 
     def derived(self, name: Hashable, *operands: Value) -> Value:
         """The same unknown each time that `name` is applied to the same operands."""
-        key = name, *(operand.samples for operand in operands)
+        key = name, *[operand.samples for operand in operands]
         if (known := self._derived.get(key)) is None:
             known = self._derived[key] = self.new()
-            known.born = max((operand.born for operand in operands), default=0)
+            known.born = max([operand.born for operand in operands]) if operands else 0
         return known
 
 
@@ -163,6 +170,10 @@ def _compare(sign: str, left: Value, right: Value, unknowns: Unknowns) -> Value:
     if not (left.unknowns or right.unknowns):
         return ONE if _COMPARISONS[sign](left.samples[0], right.samples[0]) else ZERO
     test: Fact
+    status, code = (left, right.constant) if left.statuses else (right, left.constant)
+    if sign in ("==", "!=") and status.statuses and code:
+        test = FailsWith(status.samples, code), sign == "=="
+        return unknowns.derived(sign, left, right).but(test=test)
     if sign in ("==", "!="):
         if 0 in (left.constant, right.constant):
             question, answer = (right if left.constant == 0 else left).truth
@@ -177,6 +188,5 @@ def _compare(sign: str, left: Value, right: Value, unknowns: Unknowns) -> Value:
         test = ("<", right.samples, left.samples), sign == ">"
     judges = left.judges or right.judges
     if sign in ("==", "!=") and 0 not in (left.constant, right.constant):
-        status = left if left.statuses else right
         judges = judges or (status.truth[0] if status.statuses else None)
     return unknowns.derived(sign, left, right).but(test=test, judges=judges)
