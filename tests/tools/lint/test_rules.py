@@ -38,7 +38,8 @@ def assert_as_marked(code, header=None):
         if each.kind != "unchecked_status"
     }
     assert found == marked, [each.message for each in report.findings]
-    assert report.calls and not report.unread
+    assert report.calls
+    assert not report.unread
 
 
 def cases(text):
@@ -226,6 +227,72 @@ for (int i = 0; i < m; i++) {
 RUN; // <- use_after_destroy
 cufftDestroy(p); }
 
+each element of a range
+for (auto each : plans) cufftDestroy(each);
+for (auto &each : plans) cufftPlan1d(&each, n, CUFFT_C2C, 1);
+
+flag set in a loop
+bool made = false;
+for (int i = 0; i < m; i++) { if (!made) { PLAN; made = true; } RUN; }
+if (made) cufftDestroy(p);
+
+replanned when the size changes
+int last = 0;
+while (more(&n)) { if (n != last) { if (last) cufftDestroy(p); PLAN; last = n; } RUN; }
+if (last) cufftDestroy(p);
+
+skipped by continue
+for (int i = 0; i < m; i++) { cufftHandle q; cufftPlan1d(&q, i, CUFFT_C2C, 1);
+if (a) continue; // <- leaked_plan
+cufftDestroy(q); }
+
+tried again after one kind of failure
+if (PLAN == CUFFT_ALLOC_FAILED) PLAN;
+cufftDestroy(p);
+
+counted stages
+int stage = 0;
+if (PLAN) goto out;
+stage = 1;
+if (RUN) goto out;
+stage = 2;
+out: if (stage >= 1) cufftDestroy(p);
+
+released under a condition that says nothing of it
+PLAN;
+if (a) cufftDestroy(p); // <- leaked_plan?
+
+deferred
+PLAN; DEFER(cufftDestroy(p)); RUN;
+
+guarded before it is planned
+Guard guard(&p);
+PLAN;
+
+constant first in the test
+p = 0;
+if (a) PLAN;
+if (0 != p) cufftDestroy(p);
+
+logging an error ends nothing
+PLAN;
+if (RUN) { log.error("no"); return 1; } // <- leaked_plan
+cufftDestroy(p);
+
+name that only sounds fatal
+PLAN; // <- leaked_plan
+checkAndThrow(work());
+work();
+
+label that only a macro leads to
+PLAN; TRY(RUN); cufftDestroy(p); return 0;
+fail: cufftDestroy(p);
+cufftDestroy(p); // <- double_destroy
+
+old buffer kept in a copy
+cufftComplex *b, *old; cudaMalloc(&b, 8 * n); old = b; cudaMalloc(&b, 8 * n); cudaFree(old);
+PLAN; cufftExecC2C(p, d, b, 1); cufftDestroy(p); cudaFree(b);
+
 buffer not freed
 cufftComplex *b;
 cudaMalloc(&b, n * sizeof *b); // <- leaked_buffer
@@ -324,6 +391,21 @@ cufftComplex *h, *u; cudaMallocHost(&h, 8 * n); cudaMallocManaged(&u, 8 * n); PL
 cufftExecC2C(p, h, u, 1);
 cudaFree(u);
 
+registered host memory
+cufftComplex *h = (cufftComplex *)malloc(8 * n); cudaHostRegister(h, 8 * n, 0); PLAN;
+cufftExecC2C(p, h, d, 1);
+
+two answers of one function
+n = read_int(); m = read_int(); cufftComplex *b; cudaMalloc(&b, 4 * m); PLAN;
+cufftExecC2C(p, d, b, 1);
+cudaFree(b);
+
+batch in an enum, and digits in groups
+enum { ROWS = 8 }; cufftComplex *b; cudaMalloc(&b, 8'000'000);
+cufftPlan1d(&p, 1'000'000, CUFFT_C2C, ROWS);
+cufftExecC2C(p, d, b, 1); // <- buffer_too_small
+cudaFree(b);
+
 stride with no embedding
 cufftPlanMany(&p, 1, &n, NULL, 2, 1, NULL, 2, 1, CUFFT_C2C, 2); // <- ignored_layout
 
@@ -401,13 +483,36 @@ cufftHandle p;
 PLAN; // <- leaked_plan
 }
 
+return above the clean-up in main
+int main() { cufftHandle p; int n = 8; PLAN;
+return 0; // <- leaked_plan?
+cufftDestroy(p); }
+
+members of one name in two classes
+struct A { cufftHandle p; A(int n) { PLAN; } ~A() { cufftDestroy(p); } };
+struct B { cufftHandle p; void run(double2 *d) { cufftExecZ2Z(p, d, d, 1); } };
+struct C { cufftHandle p; C(int n) { PLAN; } ~C() {} }; // <- leaked_plan
+
+template parameter that hides a constant
+const int N = 4;
+template <int N> void f(cufftHandle p, float2 *d) { float2 *b; cudaMalloc(&b, 8 * N);
+cufftPlan1d(&p, 64, CUFFT_C2C, 1); cufftExecC2C(p, d, b, 1); cufftDestroy(p); cudaFree(b); }
+
+dead code and a raw string
+#if 0
+void old(int n) { cufftHandle p; PLAN; }
+#endif
+auto text = R"(
+/* )";
+void f(cufftHandle p) { cufftDestroy(p); }
+
 silenced
 void f(int n) { cufftHandle p;
 PLAN; } // fftscope: ignore leaked_plan
 
 another kind silenced
 void f(int n) { cufftHandle p;
-// fftscope: ignore wrong_type
+// fftscope: ignore [wrong-type]
 PLAN; } // <- leaked_plan
 """)
 def test_whole_files(code):
@@ -423,7 +528,8 @@ def test_a_member_is_followed_through_the_files_own_header():
 def test_clean_up_that_cannot_be_reached_is_named():
     [leak] = read(function("CHECK(PLAN);\nreturn 0;\ncufftDestroy(p);")).findings
     assert leak.line == 4
-    assert "clean-up at line 5" in leak.message and "(line 3)" in leak.message
+    assert "clean-up at line 5" in leak.message
+    assert "(line 3)" in leak.message
 
 
 @pytest.mark.parametrize(
@@ -433,6 +539,7 @@ def test_clean_up_that_cannot_be_reached_is_named():
         ("CHECK(PLAN); RUN;", ["cufftExecC2C"]),
         ("int r = PLAN; r = RUN; if (r) puts(why(r));", ["cufftPlan1d"]),
         ("int r = PLAN; check(r); (void)RUN;", []),
+        ("bool ok = PLAN == 0; int r; do { r = RUN; } while (0); use(ok, r);", []),
     ],
 )
 def test_unchecked_statuses_are_one_warning_for_a_function(body, unchecked):

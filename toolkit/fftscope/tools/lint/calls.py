@@ -21,7 +21,6 @@ _EXECUTES = re.compile(r"cufftExec\w2\w|cufftXtExec")
 _KEEPS_NOTHING = re.compile(
     r"cudaMem(?:cpy(?!ToSymbol)|set|Prefetch|Advise)\w*|cublas[SDCZ]\w+|mem(?:cpy|set)|f?printf|free|f(?:read|write)"
 )
-_DEFERS = re.compile(r"DEFER|SCOPE|FINALLY|(?:ON|AT)_?EXIT")
 _ONLY_READS = frozenset(
     {"size", "data", "begin", "end", "cbegin", "cend", "empty", "at", "front", "back"}
 )
@@ -39,8 +38,7 @@ class Calls(Lifecycle):
         if given and (known := self._of_cuda(node, name, given)):
             self.context.visited.add(function.end_byte - len(name) if function else 0)
             return known
-        if _DEFERS.search(name) and name.isupper():
-            self.context.visited.update(syntax.calls_in(node))
+        if syntax.DEFERS.match(name):
             return self.give_up(node)
         if given and syntax.is_cast_call(node):
             types = child(function, "arguments")

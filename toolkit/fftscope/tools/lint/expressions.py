@@ -104,8 +104,9 @@ class Expressions(ABC):
 
     def give_up(self, node: Node) -> Value:
         """Whatever it names may be read, changed or kept."""
-        self.given_up.append(node)
-        for name in set(NAME.findall(text_of(node))):
+        if not syntax.DEFERS.match(text := text_of(node)):
+            self.given_up.append(node)
+        for name in set(NAME.findall(text)):
             place = self.named_place(name)
             if held := self.paths.variables.get(place.key):
                 self.read_statuses |= held.statuses
@@ -496,7 +497,7 @@ class Expressions(ABC):
     def assign(self, place: Place, value: Value) -> None:
         self.paths.variables[place.key] = value
         is_verdict = value.statuses or value.judges or value.test
-        may_be_filled_in = value.count or value.items or value.constant == 0
+        may_be_filled_in = value.is_host or value.items or value.constant == 0 or value.count
         if is_verdict or may_be_filled_in or value.resource or place.key in self.paths.resources:
             self.followed_names.add(place.name)
 

@@ -56,8 +56,8 @@ def report_leaks(
             findings.add(_kind(made), made.line, message, is_warning=is_main)
         elif all(leak.spared_at for leak in own):
             message = (
-                f"The {_noun(made)} in {made.name} (line {made.line}) is {_verb(made)} on only some "
-                "of the paths from here. It leaks if another can be taken."
+                f"The {_noun(made)} in {made.name} (line {made.line}) is {_verb(made)} on only "
+                "some of the paths from here. It leaks if another can be taken."
             )
             if not is_main:
                 findings.add(_kind(made), own[0].spared_at, message, is_warning=True)

@@ -457,6 +457,7 @@ class FunctionReader(Calls):
                 State.RELEASED,
             ):
                 self.paths.resources[key] = UNKNOWN
+        self._counters |= changed
         self.loops.append(loop := Loop(self.unknowns.count, [], set()))
         self._exits.append(exits := _Exits(True, len(self.scopes)))
         done, again = self._turn(node, changed, exits)
@@ -528,7 +529,8 @@ class FunctionReader(Calls):
                 held = variables.get(place.key)
                 if held and held.resource:
                     self.escape(held)
-                if not (held and held.is_host and held.items is None):
+                declared = place.local.declared
+                if not (held and (declared.is_array or declared.is_vector) and held.items is None):
                     variables[place.key] = self.blank(place.local.declared)
                     if held and held.statuses:
                         variables[place.key].statuses = held.statuses

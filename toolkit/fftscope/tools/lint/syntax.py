@@ -10,7 +10,9 @@ from tree_sitter import Language, Node, Parser, Range
 
 # What is no code: comments, strings and characters. An unclosed one ends with its line or file.
 NOT_CODE = re.compile(
-    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?<![0-9]')(?:[^'\\\n]|\\.){1,4}'""",
+    rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
+    rb"""|"(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]|\\.)*"?"""
+    rb"|'(?<![0-9]')(?:[^'\\\n]|\\.){1,4}'",
     re.DOTALL,
 )
 LIFECYCLE_CALL = re.compile(
@@ -22,6 +24,7 @@ ENDS_PROGRAM = re.compile(
     r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
 )
 SOUNDS_FATAL = re.compile(r"(?i:\w*(?<!no_)(?:fatal|throw|abort|panic)\w*|die|error)")
+DEFERS = re.compile(r"[A-Z_]*(?:DEFER|SCOPE|FINALLY|(?:ON|AT)_?EXIT)")  # macros that run later
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
@@ -57,6 +60,8 @@ def without_comments(code: bytes) -> bytes:
         text = found[0]
         if text.startswith(b"/"):
             return text.translate(_BLANKS)
+        if found[1] is not None:  # a raw string, whose lines stay
+            return b'"()"' + text[4:].translate(_BLANKS)
         return b'"' + b" " * (len(text) - 2) + b'"' if b"\n" not in text and len(text) > 1 else text
 
     return NOT_CODE.sub(blank, code)
