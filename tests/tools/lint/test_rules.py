@@ -262,6 +262,14 @@ released under a condition that says nothing of it
 PLAN;
 if (a) cufftDestroy(p); // <- leaked_plan?
 
+asserted condition
+assert(m > 0); PLAN;
+if (m > 0) cufftDestroy(p);
+
+answer that was passed on before
+note(has_gpu());
+if (has_gpu()) PLAN; // <- leaked_plan
+
 deferred
 PLAN; DEFER(cufftDestroy(p)); RUN;
 

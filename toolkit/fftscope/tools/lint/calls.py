@@ -5,12 +5,12 @@ import re
 from tree_sitter import Node
 
 from fftscope.tools.lint import syntax, values
-from fftscope.tools.lint.expressions import Local
 from fftscope.tools.lint.lifecycle import PLANNER, Lifecycle
 from fftscope.tools.lint.paths import UNKNOWN, State
 from fftscope.tools.lint.source_file import INTEGER_BITS, Function
 from fftscope.tools.lint.syntax import called_name, child, text_of, uncast
 from fftscope.tools.lint.values import Value
+from fftscope.tools.lint.variables import Local
 
 _ALLOCATORS = frozenset({"cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "cudaMallocPitch"})
 _HOST_ALLOCATORS = frozenset({"malloc", "calloc", "aligned_alloc", "fftw_malloc", "fftwf_malloc"})
@@ -156,9 +156,7 @@ class Calls(Lifecycle):
                 value = self.hand_over(node)
                 self._may_change(node, value, parameter)
             arguments.append(value)
-            judges = (
-                judges or value.judges or (value.truth[0] if value.statuses or value.test else None)
-            )
+            judges = judges or self.status_behind(value)
         if not name.isupper():
             self.forget_members()
         # It is taken to answer alike when it is asked alike, but a loop may change that.

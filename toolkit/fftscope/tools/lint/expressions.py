@@ -2,19 +2,18 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable
 
 from tree_sitter import Node
 
 from fftscope.core import status
 from fftscope.core.transform import TYPE_CODES
 from fftscope.tools.lint import syntax, values
-from fftscope.tools.lint.paths import UNKNOWN, Paths, State, joined
-from fftscope.tools.lint.relevance import NAME
-from fftscope.tools.lint.source_file import ELEMENTS, INTEGER_BITS, Declared, SourceFile
-from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
-from fftscope.tools.lint.values import ONE, ZERO, Overflow, Unknowns, Value, constant
+from fftscope.tools.lint.paths import Paths, State, joined
+from fftscope.tools.lint.source_file import ELEMENTS, INTEGER_BITS, SourceFile
+from fftscope.tools.lint.syntax import NAME, child, line_of, text_of, uncast
+from fftscope.tools.lint.values import ONE, ZERO, Unknowns, Value, constant
+from fftscope.tools.lint.variables import PLACES, Local, Place, Variables
 
 _NAMED_CONSTANTS = {
     **dict.fromkeys([status.CUDA_SUCCESS, "CUDA_SUCCESS", "NULL", "FALSE"], ZERO),
@@ -26,38 +25,11 @@ _NAMED_CONSTANTS = {
 _INTEGER = re.compile(r"(-?)(0x[0-9a-f]{1,16}|[1-9][0-9]{0,19}|0)([ulz]*)")
 _MOST_EXPANSIONS = 20_000  # in one function, since each level of names may double them
 _MOST_NESTED = 12  # macros, constants and inlined functions within each other
-PLACES = frozenset(
-    {"identifier", "field_expression", "subscript_expression", "qualified_identifier"}
-)
 
 
-class Local(NamedTuple):
-    key: str
-    declared: Declared
-    is_parameter: bool = False
-
-
-class Place(NamedTuple):
-    """Somewhere that can be assigned to."""
-
-    key: str
-    name: str  # its last name, as in `plan` for `self->plan[i]`
-    local: Local | None = None  # if it is that variable, or an element of it
-    is_element: bool = False  # all elements of an array are one place
-    is_direct: bool = True  # and not reached through another object
-
-
-class Expressions(ABC):
+class Expressions(Variables, ABC):
     def __init__(self, file: SourceFile, unknowns: Unknowns, owner: str) -> None:
-        self.file, self.unknowns, self.owner = file, unknowns, owner
-        self.paths = Paths()
-        self.scopes: list[dict[str, Local]] = [{}]
-        self.read_statuses: set[int] = set()
-        self.judged: list[Hashable] = []  # statuses that the current condition tests unseen
-        self.sees_host_memory = True
-        self.shared: set[str] = set()  # variables that other code may reach from now on
-        self.given_up: list[Node] = []
-        self.followed_names: set[str] = set()  # a statement with none can be passed over
+        super().__init__(file, unknowns, owner)
         self._nested = self._expansions = 0
         self._evaluators: dict[str, Callable[[Node], Value]] = {
             "identifier": self._identifier,
@@ -116,11 +88,6 @@ class Expressions(ABC):
                 self.note_escape(name)
         return self.unknowns.new()
 
-    def escape(self, value: Value) -> None:
-        if value.resource:
-            self.paths.resources[value.resource] = UNKNOWN
-            self.shared.add(value.resource)
-
     def hand_over(self, node: Node | None) -> Value:
         """Its value, which goes where it is not followed."""
         value = self.value(node)
@@ -128,120 +95,6 @@ class Expressions(ABC):
         self.read_statuses |= value.statuses
         if node and (place := self.place(node)) and not place.local:
             self.note_escape(place.name)
-        return value
-
-    def forget(self, place: Place) -> None:
-        """It may have been assigned to."""
-        paths, declared = self.paths, place.local and place.local.declared
-        for key in (place.key, f"{place.key}[]"):
-            self.shared.add(key)
-            if key in paths.resources:
-                paths.resources[key] = UNKNOWN
-        if place.key in paths.variables and not (declared and declared.is_constant):
-            paths.variables[place.key] = self.blank(declared)
-
-    def blank(self, declared: Declared | None) -> Value:
-        """Any value of that type."""
-        return self.typed(self.unknowns.new(), declared)
-
-    def typed(self, value: Value, declared: Declared | None, node: Node | None = None) -> Value:
-        """As it is once it is stored in such a variable."""
-        if declared is None or declared.type == "auto":
-            return value
-        if declared.is_array or declared.is_vector:
-            is_plain = not declared.pointers
-            return value.but(element=declared.type if is_plain else None, resource=None)
-        if declared.pointers:
-            return value.but(element=declared.type if declared.pointers == 1 else None, bits=None)
-        return self._converted(value, declared.type, node)
-
-    def cast(self, value: Value, type_node: Node | None) -> Value:
-        """A pointer keeps the type that it was declared with, which is what its memory holds."""
-        written = text_of(type_node)
-        if "*" in written or "&" in written:
-            return value.but(bits=None, count=None) if value.count else value
-        return self._converted(value, self.file.type_named(written), type_node and type_node.parent)
-
-    def _converted(self, value: Value, type_: str, node: Node | None) -> Value:
-        bits = INTEGER_BITS.get(type_)
-        if type_ in ("float", "double"):  # whose division is not an integer's
-            return self.unknowns.derived("real", value) if not value.statuses else value
-        if bits == value.bits:
-            return value
-        return self._checked(value.but(bits=bits), node)
-
-    def _checked(self, value: Value, node: Node | None) -> Value:
-        if node and not value.overflow and values.overflows(value):
-            line = line_of(node) if self.file.root in syntax.ancestors(node) else None
-            value.overflow = Overflow(line, short_text(node), value.example or 0)
-        return value
-
-    def local_named(self, name: str) -> Local | None:
-        for scope in reversed(self.scopes):
-            if name in scope:
-                return scope[name]
-        return None
-
-    def declaration_of(self, place: Place) -> Declared | None:
-        if place.local:
-            return place.local.declared
-        if not place.is_direct:
-            return None
-        member = self.file.variable(self.owner, place.name) if self.owner else None
-        return member or self.file.variable("", place.name)
-
-    def named_place(self, name: str) -> Place:
-        local = self.local_named(name)
-        return Place(local.key if local else name, name, local)
-
-    def place(self, node: Node | None) -> Place | None:
-        """It evaluates nothing."""
-        node = node and uncast(node)
-        if node is None:
-            return None
-        kind = node.type
-        if kind in ("identifier", "qualified_identifier"):
-            return self.named_place(text_of(node))
-        inner = child(node, "argument")
-        if kind == "field_expression" and inner and inner.type == "this":
-            name = text_of(child(node, "field"))
-            return Place(name, name)
-        if kind not in ("field_expression", "subscript_expression", "pointer_expression"):
-            return None
-        if not (base := self.place(inner)):
-            return None
-        if kind == "subscript_expression":
-            return base._replace(key=f"{base.key}[]", is_element=True)
-        if kind == "field_expression":
-            name = text_of(child(node, "field"))
-            return Place(
-                f"{self._object(base)}.{name}", name, None, base.is_element, is_direct=False
-            )
-        return None if text_of(child(node, "operator")) == "&" else self.behind(base)
-
-    def behind(self, pointer: Place) -> Place:
-        return Place(
-            f"*{self._object(pointer)}", pointer.name, None, pointer.is_element, is_direct=False
-        )
-
-    def _object(self, base: Place) -> str:
-        """A pointer that has moved leads to another object."""
-        held = self.paths.variables.get(base.key)
-        return f"{base.key}#{hash(held.samples)}" if held and base.local else base.key
-
-    def read(self, place: Place) -> Value:
-        value = self.paths.variables.get(place.key)
-        if value is None or place.is_element:
-            changed = self.paths.variables.get(f"~{place.name}", ZERO)  # by a loop
-            value = self.unknowns.derived(place.key, changed)
-            if not place.is_element:
-                value = self.typed(value, self.declaration_of(place))
-        elif value.statuses:
-            self.read_statuses |= value.statuses
-        if value.resource is None:
-            for key in (place.key, f"{place.key}[]"):
-                if key in self.paths.resources:
-                    return value.but(resource=key)
         return value
 
     def _identifier(self, node: Node) -> Value:
@@ -460,7 +313,7 @@ class Expressions(ABC):
             left, right = self.value(target), self.value(child(node, "right"))
             self.read_statuses |= right.statuses
             value = values.calculate(sign[:-1], left, right, self.unknowns)
-            judges = right.judges or (right.truth[0] if right.statuses or right.test else None)
+            judges = self.status_behind(right)
             value = value.but(judges=judges, resource=left.resource)
             return self.store(target, self._checked(value, node), node)
         place = self.place(target)
@@ -491,18 +344,8 @@ class Expressions(ABC):
             self._store_element(target, place, value)
         else:
             value = self.typed(value, self.declaration_of(place), child(node, "right"))
-            self.assign(place, value)
+            self.paths.variables[place.key] = value
         return value
-
-    def assign(self, place: Place, value: Value) -> None:
-        self.paths.variables[place.key] = value
-        is_verdict = value.statuses or value.judges or value.test
-        may_be_filled_in = value.is_host or value.items or value.constant == 0 or value.count
-        if is_verdict or may_be_filled_in or value.resource or place.key in self.paths.resources:
-            self.followed_names.add(place.name)
-
-    def is_followed(self, text: str) -> bool:
-        return not self.followed_names.isdisjoint(NAME.findall(text))
 
     def _store_element(self, target: Node | None, place: Place, value: Value) -> None:
         key, indices = place.key.removesuffix("[]"), child(target, "indices")
@@ -514,7 +357,7 @@ class Expressions(ABC):
                 items += [self.unknowns.new() for _ in range(index + 1 - len(items))]
                 items[index] = value
                 changed.items = tuple(items)
-            self.assign(place._replace(key=key), changed)
+            self.paths.variables[key] = changed
 
     def _update(self, node: Node) -> Value:
         if place := self.place(child(node, "argument")):

@@ -32,7 +32,7 @@ def report_leaks(
 ) -> None:
     """`code` is the function's, and `reached` has the lines of the releases that a path reaches."""
     by_resource: defaultdict[Made, list[Leak]] = defaultdict(list)
-    for leak in leaks:
+    for leak in sorted(leaks, key=lambda leak: (leak.made.line, leak.made.name, leak.line)):
         if leak.made.is_plan or leak.made.is_transformed:
             by_resource[leak.made].append(leak)
     releases = _releases(code, first_line) if by_resource else {}

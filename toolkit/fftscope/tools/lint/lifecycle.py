@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from fftscope.core.layout import MAX_RANK
-from fftscope.core.transform import TYPE_CODES
 from fftscope.tools.lint import argument_rules
-from fftscope.tools.lint.expressions import Expressions, Place
+from fftscope.tools.lint.expressions import Expressions
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.leaks import Leak, Loss
-from fftscope.tools.lint.made import Execution, Made, Operand, PlanArguments, SideArguments
+from fftscope.tools.lint.made import Execution, Made, Operand
 from fftscope.tools.lint.members import HANDLE_TYPES, Member, Members
 from fftscope.tools.lint.paths import HELD, NO_FACTS, UNKNOWN, UNSET, Case, Cases, State
+from fftscope.tools.lint.plan_arguments import read_plan
 from fftscope.tools.lint.source_file import SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
-from fftscope.tools.lint.values import ONE, ZERO, Unknowns, Value
+from fftscope.tools.lint.values import ZERO, Unknowns, Value
+from fftscope.tools.lint.variables import Place
 
 PLANNER = re.compile(r"cufft(?:Xt)?(Make)?Plan(?:([123])d|Many(?:64)?)")
 
@@ -35,7 +35,6 @@ class FileContext(NamedTuple):
     findings: FileFindings
     members: Members
     plans: dict[int, Made]  # by the offset of the call
-    names: set[str]  # that make a statement worth following
     in_macros: set[str]  # the names that a macro releases
     visited: set[int]  # the offsets of the calls that were followed
     keeps_nothing: dict[int, bool]  # by the id of a parameter
@@ -84,7 +83,9 @@ class Lifecycle(Expressions):
     def status_of(self, node: Node, name: str, is_wanted: bool = True) -> Value:
         if is_wanted:
             self.statuses[node.start_byte] = name, line_of(node)
-        return self.unknowns.new().but(statuses=frozenset((node.start_byte,)))
+        status = self.unknowns.new().but(statuses=frozenset((node.start_byte,)))
+        self.status_questions.add(status.samples)
+        return status
 
     def pointed_to(self, node: Node) -> tuple[Place | None, str]:
         """The variable in `&plan`, or `*plan` for a pointer, and how it is written."""
@@ -178,7 +179,7 @@ class Lifecycle(Expressions):
             else self.pointed_to(given[0])
         )
         made = self._made_at(node, name, is_plan=True)
-        made.arguments, made.type = self._read_plan(given, rank, function, made.line)
+        made.arguments, made.type = read_plan(self, self.findings, given, rank, function, made.line)
         for size_pointer in given[-2:] if takes_handle else ():
             self.value(size_pointer)
         self.context.plans[node.start_byte] = made
@@ -216,50 +217,6 @@ class Lifecycle(Expressions):
             if all(value.born <= loop.entered for value in made.arguments.values):
                 loop.plans.append(made)
         return status
-
-    def _read_plan(
-        self, given: list[Node], rank: int, function: str, line: int
-    ) -> tuple[PlanArguments | None, str | None]:
-        if "Xt" in function or len(given) < (11 if not rank else 4 if rank < 3 else 5):
-            return None, None
-        if rank:
-            shape, type_ = tuple(map(self.value, given[1 : rank + 1])), self.value(given[rank + 1])
-            arguments: PlanArguments | None = PlanArguments(
-                shape, self.value(given[3]) if rank == 1 else ONE, None
-            )
-        else:
-            type_, arguments = self.value(given[9]), self._read_many(given)
-        for value in arguments.values if arguments else ():
-            argument_rules.check_size(self.findings, value, function, line)
-        return arguments, TYPE_CODES.get(type_.constant or 0)
-
-    def _read_many(self, given: list[Node]) -> PlanArguments | None:
-        rank, batch = self.value(given[1]).constant, self.value(given[10])
-        if (
-            rank is None
-            or not 1 <= rank <= MAX_RANK
-            or not (shape := self._integers(given[2], rank))
-        ):
-            return None
-        sides = []
-        for embedding, stride, distance in (given[3:6], given[6:9]):
-            numbers = self._integers(embedding, rank)
-            if not numbers and self.value(embedding).constant != 0:
-                return None
-            sides.append(SideArguments(numbers, self.value(stride), self.value(distance)))
-        return PlanArguments(shape, batch, (sides[0], sides[1]))
-
-    def _integers(self, node: Node, count: int) -> tuple[Value, ...] | None:
-        """What an `int *` argument points to."""
-        node = uncast(node)
-        if node.type == "pointer_expression" and (inner := child(node, "argument")):
-            if inner.type != "subscript_expression":
-                return (self.value(inner),) if count == 1 else None
-            if not text_of(inner).replace(" ", "").endswith("[0]"):
-                return None
-            node = child(inner, "argument") or inner
-        items = self.value(node).items or ()
-        return items[:count] if len(items) >= count else None
 
     def _is_usable(self, place: Place, name: str, function: str, line: int) -> bool:
         state, cases = self.paths.certain(place.key), self.paths.resources.get(place.key, {})

@@ -1,26 +1,47 @@
-"""Tells from the text what cannot bear on a plan or a buffer, so that it is passed over."""
+"""Tells from the text which names hold plans and buffers, to choose what is worth following."""
 
 import re
 
-from fftscope.tools.lint import syntax
+from fftscope.tools.lint.source_file import SourceFile
+from fftscope.tools.lint.syntax import NAME, text_of
 
-NAME = re.compile(r"[A-Za-z_]\w*")
-
-_HOLDER = re.compile(
-    rb"(?:cufft(?:Xt)?(?:Create|(?:Make)?Plan|Destroy)|cudaMalloc)\w*\s*\("
-    rb"(?:\s*\([\w\s]+\*[\s*]*\))?([^,;]{0,200})"
-)
-_ALWAYS_MATTERS = re.compile(
-    r"cufft[A-Z]\w*|cuda(?:Malloc|Free|DeviceReset|ThreadExit)\w*|return|goto|throw|break|continue"
-    rf"|assert|{syntax.ENDS_PROGRAM.pattern}|{syntax.SOUNDS_FATAL.pattern}"
-)
+_FIRST_ARGUMENT = r"\w*\s*\((?:\s*\([\w\s]+\*[\s*]*\))?([^,;]{0,200})"
+_PLANNED = re.compile(r"cufft(?:Xt)?(?:Create|(?:Make)?Plan|Destroy)" + _FIRST_ARGUMENT)
+_ALLOCATED = re.compile("cudaMalloc" + _FIRST_ARGUMENT)
+_CALL = re.compile(r"\b(\w+) ?\(")
+_TAKE_BUFFERS = "cufftExec", "cufftXtExec", "cufftSetWorkArea"
+_POINTER_COPY = re.compile(r"=([^=;]{0,200});")
+_NO_VARIABLES = {"void", "reinterpret_cast", "static_cast", "this", "cufftComplex", "cufftReal"}
 
 
-def holders_in(code: bytes) -> set[str]:
+def _names(texts: list[str]) -> set[str]:
+    return set(NAME.findall(" ".join(texts))) - _NO_VARIABLES
+
+
+def made_in(code: str) -> set[str]:
     """The names that a plan or a buffer is put in."""
-    return set(NAME.findall(b" ".join(_HOLDER.findall(code)).decode(errors="replace")))
+    return _names(_PLANNED.findall(code) + _ALLOCATED.findall(code))
 
 
-def always_mattering(code: str) -> set[str]:
-    """The calls and keywords in it that change a plan or a buffer, or end a path."""
-    return set(filter(_ALWAYS_MATTERS.fullmatch, set(NAME.findall(code))))
+def allocates_any(code: str, names: set[str]) -> bool:
+    return not names.isdisjoint(_names(_ALLOCATED.findall(code)))
+
+
+def buffers_of(file: SourceFile) -> set[str]:
+    """The names of those that cuFFT may be given: directly, in a copy, or by a function here."""
+    if "cudaMalloc" not in (code := text_of(file.root)):
+        return set()
+    users = {each.name for each in file.functions if b"cufftExec" in (each.body.text or b"")}
+    given = _names(
+        [
+            code[call.end() : call.end() + 400].partition(";")[0].partition("{")[0]
+            for call in _CALL.finditer(code)
+            if call[1] in users or call[1].startswith(_TAKE_BUFFERS)
+        ]
+    )
+    copied = [
+        found[1]
+        for found in _POINTER_COPY.finditer(code)
+        if given.intersection(NAME.findall(code, max(0, found.start() - 60), found.start())[-1:])
+    ]
+    return (given | _names(copied)) & _names(_ALLOCATED.findall(code))

@@ -19,6 +19,7 @@ LIFECYCLE_CALL = re.compile(
     rb"cufft(?<!\wcufft)(?:Xt)?"
     rb"(?:Create|Destroy|(?:Make)?Plan(?:[123]d|Many|Many64)|Exec(?:\w2\w|Descriptor\w*)?)\s*\("
 )
+NAME = re.compile(r"[A-Za-z_]\w*")
 MACRO = re.compile(rb"#[ \t]*define\b(?:[^\n]*\\\n)*[^\n]*")
 ENDS_PROGRAM = re.compile(
     r"_?exit|_Exit|quick_exit|abort|terminate|MPI_Abort|mexErrMsg\w+|longjmp|unreachable"
@@ -28,7 +29,8 @@ DEFERS = re.compile(r"[A-Z_]*(?:DEFER|SCOPE|FINALLY|(?:ON|AT)_?EXIT)")  # macros
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
-    rb"\n(?=[^;\n{}]*\n)[ \t]*(?!if\b|while\b|for\b|switch\b)\w+ ?\([^;\n{}]*\bcu(?:da|fft)[A-Z][^;\n{}]*\)[ \t]*$"
+    rb"\n(?=[^;\n{}]*\n)[ \t]*(?!if\b|while\b|for\b|switch\b)"
+    rb"\w+ ?\([^;\n{}]*\bcu(?:da|fft)[A-Z][^;\n{}]*\)[ \t]*$"
     rb"(?=\s{0,400}[\w}#])",
     re.MULTILINE,
 )
