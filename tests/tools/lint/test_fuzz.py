@@ -72,6 +72,7 @@ def steps(text):
         "if (a#) n += #; else cufftExecC2C(p, d, d, 1);",
         "if (a#) { cufftDestroy(p); return; }",
         "if (a#) goto out;",
+        "if (n == #) cufftExecC2C(p, d, d, 1); else",
         "for (int i = 0; i < a#; i++) if (b#) cufftExecC2C(p, d, d, 1);",
         "{ cufftHandle q; if (a#) cufftPlan1d(&q, #, CUFFT_C2C, 1); if (a#) cufftDestroy(q); }",
     ],
@@ -79,6 +80,6 @@ def steps(text):
 def test_work_grows_with_the_branches_and_not_with_the_paths(branch):
     def function(count):
         branches = "\n".join(branch.replace("#", str(n + 1)) for n in range(count))
-        return f"void f(int n) {{ {PLAN} {branches} out: cufftDestroy(p); }}"
+        return f"void f(int n) {{ {PLAN} {branches}; out: cufftDestroy(p); }}"
 
-    assert steps(function(400)) < 5 * steps(function(100))
+    assert steps(function(800)) < 5 * steps(function(200))

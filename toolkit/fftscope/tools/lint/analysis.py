@@ -27,6 +27,35 @@ from fftscope.tools.lint.values import Unknowns
 _MAPS_HOST_MEMORY = re.compile(rb"#\s*pragma\s+(?:acc|omp\s+target)\b")
 
 
+class _Coverage:
+    """Which calls have been followed, by their offsets."""
+
+    def __init__(self) -> None:
+        self.visited: set[int] = set()
+        self._given_up: set[int] = set()
+        self._bodies: list[Node] = []
+
+    def follow(self, context: FileContext, function: Function) -> None:
+        body = function.body
+        is_cut_short = body is context.file.root or any(
+            end.is_missing for end in body.children[-1:]
+        )
+        reader = FunctionReader(context, function, is_cut_short)
+        try:
+            reader.follow()
+        except RecursionError:
+            return
+        self._bodies.append(body)
+        self.visited |= reader.visited
+        self._given_up.update(*map(syntax.calls_in, reader.given_up))
+
+    def missed(self, offsets: list[int], root: Node) -> list[int]:
+        """A call that no path reaches has been read all the same."""
+        unvisited = [offset for offset in offsets if offset not in self.visited]
+        unparsed = missed_calls(unvisited, self._bodies, root)
+        return sorted({*unparsed, *self._given_up.intersection(unvisited)})
+
+
 @contextmanager
 def _without_collections() -> Iterator[None]:
     """The many small values would set the collector off for a seventh of the time."""
@@ -58,30 +87,25 @@ def analyse(
         members,
         plans={},
         in_macros=_released_by_macros(code + b"\n" + header_code),
-        visited=set(),
         keeps_nothing={},
         sees_host_memory=not _MAPS_HOST_MEMORY.search(code),
     )
     offsets = [found.start() for found in syntax.LIFECYCLE_CALL.finditer(code)]
-    waiting = _with_calls(own, offsets, root, buffers)
+    functions = [each for each in own if _is_worth_following(each, offsets, buffers)]
     if is_fragment:
-        waiting.append(Function("", "", root, root, []))
-    followed: list[Node] = []
-    given_up: set[int] = set()
-    for function in waiting:
-        is_cut_short = function.body is root or any(
-            brace.is_missing for brace in function.body.children[-1:]
-        )
-        reader = FunctionReader(context, function, is_cut_short)
-        try:
-            reader.follow()
-        except RecursionError:
-            continue
-        followed.append(function.body)
-        given_up.update(*map(syntax.calls_in, reader.given_up))
-    _note_other_uses(members, code + header_code, file, {each.node.id for each in waiting})
+        functions.append(Function("", "", root, root, []))
+    coverage = _Coverage()
+    for function in functions:
+        coverage.follow(context, function)
+    tried = {each.node.id for each in functions}
+    for offset in offsets:
+        inner = None if offset in coverage.visited else _function_around(root, offset)
+        if inner and inner.node.id not in tried:
+            tried.add(inner.node.id)
+            coverage.follow(context, inner)
+    _note_other_uses(members, code + header_code, file, tried)
     members.check(file, (code + header_code).decode(errors="replace"), findings)
-    missed = sorted({*missed_calls(offsets, followed, root), *(given_up - context.visited)})
+    missed = coverage.missed(offsets, root)
     unread = [line for line in lines_at(code, missed) if not findings.is_silenced(line)]
     found, silenced = findings.by_line()
     return FileReport(
@@ -98,32 +122,22 @@ def _released_by_macros(code: bytes) -> set[str]:
     return set(NAME.findall(b" ".join(releasing).decode(errors="replace")))
 
 
-def _with_calls(
-    functions: list[Function], offsets: list[int], root: Node, buffers: set[str]
-) -> list[Function]:
-    """Those that call cuFFT, lambdas among them, and those that allocate what it may be given."""
-    found = {
-        each.node.id: each
-        for each in functions
-        if bisect_right(offsets, each.body.end_byte) > bisect_right(offsets, each.body.start_byte)
-    }
-    for each in functions if buffers else ():
-        if relevance.allocates_any(syntax.text_of(each.body), buffers):
-            found[each.node.id] = each
-    for offset in offsets:
-        call = root.descendant_for_byte_range(offset, offset + 1) or root
-        inner = next(
-            (
-                each
-                for each in syntax.ancestors(call)
-                if each.type in ("lambda_expression", "function_definition")
-            ),
-            None,
-        )
-        if inner and inner.id not in found and (body := syntax.child(inner, "body")):
-            listed = syntax.child(syntax.child(inner, "declarator"), "parameters")
-            found[inner.id] = Function("", "", inner, body, listed.named_children if listed else [])
-    return [*found.values()]
+def _is_worth_following(function: Function, offsets: list[int], buffers: set[str]) -> bool:
+    """Whether it calls cuFFT, or allocates what cuFFT may be given."""
+    body = function.body
+    if bisect_right(offsets, body.end_byte) > bisect_right(offsets, body.start_byte):
+        return True
+    return bool(buffers) and relevance.allocates_any(syntax.text_of(body), buffers)
+
+
+def _function_around(root: Node, offset: int) -> Function | None:
+    """Such as a lambda, or a method of a local class."""
+    for node in syntax.ancestors(root.descendant_for_byte_range(offset, offset + 1) or root):
+        body = syntax.child(node, "body")
+        if body and node.type in ("lambda_expression", "function_definition"):
+            listed = syntax.child(syntax.child(node, "declarator"), "parameters")
+            return Function("", "", node, body, listed.named_children if listed else [])
+    return None
 
 
 def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: set[int]) -> None:

@@ -36,7 +36,7 @@ class Calls(Lifecycle):
         if function and function.type == "field_expression":
             return self._method(function, name, given)
         if given and (known := self._of_cuda(node, name, given)):
-            self.context.visited.add(function.end_byte - len(name) if function else 0)
+            self.visited.add(function.end_byte - len(name) if function else 0)
             return known
         if syntax.DEFERS.match(name):
             return self.give_up(node)

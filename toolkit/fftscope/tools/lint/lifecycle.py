@@ -36,7 +36,6 @@ class FileContext(NamedTuple):
     members: Members
     plans: dict[int, Made]  # by the offset of the call
     in_macros: set[str]  # the names that a macro releases
-    visited: set[int]  # the offsets of the calls that were followed
     keeps_nothing: dict[int, bool]  # by the id of a parameter
     sees_host_memory: bool
 
@@ -46,6 +45,7 @@ class Lifecycle(Expressions):
         super().__init__(context.file, context.unknowns, owner)
         self.context, self.findings, self.members = context, context.findings, context.members
         self.sees_host_memory = context.sees_host_memory
+        self.visited: set[int] = set()  # the offsets of the calls that were followed
         self.leaks: list[Leak] = []
         self.loops: list[Loop] = []
         # Those that die with a local, and whether it is a parameter.

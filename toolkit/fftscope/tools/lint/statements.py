@@ -182,31 +182,47 @@ class Statements(Declarations):
         return branches
 
     def _if(self, node: Node) -> bool:
+        """A chain of `else if` is followed in a loop, since it may be longer than the stack."""
+        ends: list[tuple[Node, Paths | None]] = []
+        rest: Paths | None = self.paths
+        last: Node | None = node
+        while last and last.type == "if_statement" and self._go_on(rest):
+            true, rest = self._branches(last)
+            ends.append((last, self._after(true, child(last, "consequence"))))
+            otherwise = child(last, "alternative")
+            last = otherwise.named_children[-1] if otherwise and otherwise.named_children else None
+        rest, releases = self._after(rest, last), bool(RELEASES.search(text_of(node)))
+        for choice, end in reversed(ends):
+            rest = self._met(choice, end, rest) if releases else joined(end, rest, self.unknowns)
+        return self._go_on(rest)
+
+    def _branches(self, node: Node) -> tuple[Paths | None, Paths | None]:
         self.judged.clear()
         true, false = self._condition(child(node, "condition"))
-        then, otherwise = child(node, "consequence"), child(node, "alternative")
+        then = child(node, "consequence")
         # An unknown function's answer may mean either. The branch that gives up is the failure's.
         for status in self.judged if then else ():
             gives_up = _ends_abruptly(then) and "cufftExec" not in text_of(then)
-            if gives_up or otherwise or "cu" in text_of(then):
+            if gives_up or child(node, "alternative") or "cu" in text_of(then):
                 fails = gives_up or "cu" not in text_of(then)
                 true = true and (true.where(status, fails) or true)
                 false = false and (false.where(status, not fails) or false)
-        last = otherwise.named_children[-1] if otherwise and otherwise.named_child_count else None
-        ends = self._after(true, then), self._after(false, last)
-        return self._meet(node, *ends)
+        return true, false
 
-    def _meet(self, choice: Node, first: Paths | None, second: Paths | None) -> bool:
-        if first and second and RELEASES.search(text_of(choice)):
+    def _met(self, choice: Node, first: Paths | None, second: Paths | None) -> Paths | None:
+        if first and second:
             self._doubt_what_is_spared(choice, first, second)
             self._doubt_what_is_spared(choice, second, first)
-        return self._go_on(joined(first, second, self.unknowns))
+        return joined(first, second, self.unknowns)
 
     def _doubt_what_is_spared(self, choice: Node, paths: Paths, other: Paths) -> None:
         """What only the other way releases may be safe, by reasoning that is not followed here."""
         tested, line = set(NAME.findall(text_of(child(choice, "condition")))), line_of(choice)
         for key, cases in paths.resources.items():
-            released = {each.made for each in other.resources.get(key, ()) if each.released_at}
+            if other.resources.get(key, cases) is cases:
+                continue
+            released = {each.made for each in other.resources[key] if each.released_at}
+            released -= {each.made for each in cases if each.released_at}
             spared = [case for case in cases if case.state in HELD and case.made in released]
             if spared and (tested & self._counters or key.partition("@")[0] in tested):
                 paths.resources[key] = UNKNOWN
@@ -256,7 +272,7 @@ class Statements(Declarations):
         if RELEASES.search(text_of(body)) and self._counters & set(NAME.findall(text_of(clause))):
             self.give_up(node)
             return True
-        return self._meet(node, rest, joined(falling, exits.broken, self.unknowns))
+        return self._go_on(self._met(node, rest, joined(falling, exits.broken, self.unknowns)))
 
     def _return(self, node: Node) -> bool:
         for each in node.named_children:
