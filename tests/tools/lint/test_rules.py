@@ -467,6 +467,17 @@ struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter() { cufftDestroy(
 member destroyed in another file
 struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter(); };
 
+member planned again
+struct Filter { cufftHandle p; bool made; Filter(int n) { PLAN; } ~Filter() { cufftDestroy(p); }
+void resize(int n) { PLAN; } // <- leaked_plan?
+void safely(int n) { cufftDestroy(p); PLAN; }
+void once(int n) { if (made) return; PLAN; } };
+
+global planned for every execution
+cufftHandle p;
+void run(int n, float2 *d) { PLAN; RUN; } // <- leaked_plan?
+void finish() { cufftDestroy(p); }
+
 member of the wrong type
 struct Filter { cufftHandle p; Filter(int n) { PLAN; } ~Filter() { cufftDestroy(p); }
 void run(float *r, float2 *d) { cufftExecR2C(p, r, d); } }; // <- wrong_type

@@ -25,6 +25,7 @@ class FunctionReader(Loops):
         first_line, is_main = line_of(function.body), function.name == "main"
         report_leaks(self.findings, leaks, self._code, first_line, self.reached_releases, is_main)
         self._report_unchecked()
+        self.members.note_planning(function, self.planned_every_time)
 
     def _report_unchecked(self) -> None:
         calls = [

@@ -46,6 +46,7 @@ class Lifecycle(Expressions):
         self.context, self.findings, self.members = context, context.findings, context.members
         self.sees_host_memory = context.sees_host_memory
         self.visited: set[int] = set()  # the offsets of the calls that were followed
+        self.planned_every_time: list[tuple[Member, Made]] = []
         self.leaks: list[Leak] = []
         self.loops: list[Loop] = []
         # Those that die with a local, and whether it is a parameter.
@@ -190,6 +191,11 @@ class Lifecycle(Expressions):
         cases = self.paths.resources.get(place.key, UNKNOWN)
         made.has_callback |= any(case.made.has_callback for case in cases if case.made)
         if not takes_handle:
+            is_first = place.key not in self.paths.resources and not (
+                place.local or place.is_element
+            )
+            if is_first and place.is_direct and self.paths.facts.keys() <= self.status_questions:
+                self.planned_every_time.append((self._member(place), made))
             self._replace_what_it_holds(place, made.line)
             self._give_handle(place)
         elif (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fftscope.tools.lint import argument_rules
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.made import Execution, Made, Operand
-from fftscope.tools.lint.source_file import Declared, SourceFile
+from fftscope.tools.lint.source_file import Declared, Function, SourceFile
 from fftscope.tools.lint.syntax import text_of
 from fftscope.tools.lint.values import ZERO
 
@@ -34,6 +34,33 @@ class Members:
     executions: list[tuple[Execution, Made | Member | None]] = field(default_factory=list)
     destroyed: set[Member] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)  # by name, also if it is assigned to
+    _constructed: set[Member] = field(default_factory=set)
+    _unguarded: list[tuple[Member, Made, Function]] = field(default_factory=list)
+
+    def note_planning(self, function: Function, plans: list[tuple[Member, Made]]) -> None:
+        """`plans` are those that every call of the function makes."""
+        if function.name == function.owner:
+            self._constructed.update(member for member, _ in plans)
+        elif (
+            plans
+            and function.name != "main"
+            and not _RELEASES.search(text_of(function.body).replace("cudaFree", ""))
+        ):
+            self._unguarded += [(member, made, function) for member, made in plans]
+
+    def _check_second_plans(self, findings: FileFindings) -> None:
+        """Only the callers know how often a function runs, so this is a warning."""
+        for member, made, function in self._unguarded:
+            executes = re.search(
+                rf"cufftExec\w+\s*\(\s*(?:this->)?{re.escape(member.name)}\b",
+                text_of(function.body),
+            )
+            if member in self._constructed or executes:
+                message = (
+                    f"Each call of {function.name} makes a new plan in {made.name}, and does not "
+                    "destroy the one before."
+                )
+                findings.add("leaked_plan", made.line, message, is_warning=True)
 
     def check(self, file: SourceFile, code: str, findings: FileFindings) -> None:
         """`code` is the file's and its header's, without comments."""
@@ -68,6 +95,7 @@ class Members:
             ]
             if destroys[member.name] <= (len(others) if home else 0):
                 self._never_destroyed(file, member, made[0], findings)
+        self._check_second_plans(findings)
 
     def _never_destroyed(
         self, file: SourceFile, member: Member, made: Made, findings: FileFindings
