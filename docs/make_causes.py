@@ -27,6 +27,7 @@ _FIX_LABELS = {
     "torch": "PyTorch",
     "bare": "A handle that was created and never planned",
     "by_value": "A handle that is passed by value to be planned",
+    "unplanned": "A handle that was never planned",
     "cast": "Data in the other precision, behind a cast",
     "member": "A plan in a member or a field",
     "cache_growth": "A cache of your own",
