@@ -1,7 +1,11 @@
+import bz2
 import gzip
 import io
 import json
+import lzma
 import tracemalloc
+import zlib
+from functools import partial
 
 import pytest
 
@@ -152,6 +156,83 @@ def test_one_message_counts_once():
 def test_sizes_go_to_fit(log, transform):
     fit = explain(log).fit
     assert (fit and (fit.transform, fit.source)) == (transform and (transform, "modelled"))
+
+
+@pytest.mark.parametrize(
+    ("size", "transform"),
+    [
+        ("2**28", Transform(2**28)),
+        ("2 ** 28", Transform(2**28)),
+        ("**4096**", Transform(4096)),
+        ("16384*16384", Transform((16384, 16384))),
+        ("1e6.", Transform(10**6)),
+        ("4096 by 4096", Transform((4096, 4096))),
+        ("512, batch 90,000", Transform(512, 90_000)),
+        ("512, batch 2^10", Transform(512, 1024)),
+        ("512, 2 workers", Transform(512)),
+        ("701 x 701 x 3, double precision", Transform((701, 701, 3), precision="double")),
+        ("512, batch 4, double precision", Transform(512, 4, precision="double")),
+    ],
+)
+def test_a_size_is_read_whole(size, transform):
+    assert explain(f"FFT size {size}\ncuFFT error: 2").fit.transform == transform
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        "4096²",
+        "16M",
+        "16 M",
+        "16 777 216",
+        "1,024",
+        "4096 x N",
+        "1 << 20",
+        "256, 256",
+        "8, batch 4k",
+    ],
+)
+def test_an_unclear_size_is_not_used_and_nor_is_an_earlier_one(size):
+    result = explain(f"FFT size 64\nFFT size {size}\ncuFFT error: 2")
+    assert result.fit is None
+    assert any("line 2 is unclear" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("words", "shape"),
+    [
+        ("2**20-point", (2**20,)),
+        ("64 by 32", (64, 32)),
+        ("16 777 216 point", None),
+        ("N x 64", None),
+    ],
+)
+def test_a_described_size_is_read_whole_or_not_at_all(words, shape):
+    fit = explain(f"My {words} FFT gives CUFFT_ALLOC_FAILED").fit
+    assert (fit and fit.transform.shape) == shape
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        gzip.compress,
+        zlib.compress,
+        lzma.compress,
+        partial(bz2.compress, compresslevel=1),
+        partial(lzma.compress, format=lzma.FORMAT_ALONE),
+        lambda text: b"%PDF-1.7\nstream\n" + zlib.compress(text),
+    ],
+)
+def test_what_is_not_text_is_refused(pack):
+    with pytest.raises(InputError, match="not text"):
+        explain(pack(logs.TORCH.encode()))
+
+
+@pytest.mark.parametrize(
+    "noise", ["ошибка\n".encode("cp1251") * 40, b"\x01\0\0\0\0\0\0\x05step\n" * 40]
+)
+def test_text_in_another_encoding_or_with_controls_is_read(noise):
+    assert explain(noise + b"CUFFT_ALLOC_FAILED").statuses == ("CUFFT_ALLOC_FAILED",)
 
 
 def test_every_kind_of_input(tmp_path):

@@ -15,7 +15,7 @@ from fftscope.core.records import StrPath, user_path
 Log = StrPath | bytes | bytearray | BaseException | int | IO[Any]
 
 CHUNK = 1 << 18
-_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
+_CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")  # none that a terminal is sent
 _MESSAGE = r"(?=.*\s).*\bcufft(?:_| error )"
 # Text that is plainly meant to name a log file, whether or not there is one.
 LOG_NAME = re.compile(rf"(?!{_MESSAGE})(?:[a-z]:)?[^:]+\.(?:log|txt|out|err|md)", re.IGNORECASE)
@@ -63,12 +63,19 @@ def _stream(file: Any) -> Iterator[str]:
 
 def _decode(pieces: Iterator[bytes]) -> Iterator[str]:
     first = next(pieces, b"")
-    if first.startswith(_ARCHIVES):
-        raise InputError("This log is compressed. Unpack it, as in: zcat FILE | fftscope explain")
     is_wide = first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return codecs.iterdecode(
-        chain([first], pieces), "utf-16" if is_wide else "utf-8-sig", "replace"
-    )
+    encoding = "utf-16" if is_wide else "utf-8-sig"
+    if _is_binary(first.decode(encoding, "replace")):
+        raise InputError(
+            "This is not text. If it is compressed, unpack it, as in: zcat FILE | fftscope explain"
+        )
+    return codecs.iterdecode(chain([first], pieces), encoding, "replace")
+
+
+def _is_binary(start: str) -> bool:
+    """Text may have stray controls, or be in another encoding, but is not thick with both."""
+    length = len(start) - start.count("\0")
+    return start.count("\ufffd") > length / 50 and len(_CONTROL.findall(start)) > length / 100
 
 
 def _exception_lines(error: BaseException, seen: set[int]) -> Iterator[str]:

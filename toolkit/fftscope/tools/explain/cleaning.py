@@ -21,6 +21,7 @@ _SPACES = re.compile("  +")
 # Only a whole, valid string counts, since the \n of a Windows path is no line break.
 _JSON_STRING = re.compile(r'(?:": ?|\n *+)"(?:[^"\\\n]++|\\["\\/bfnrtu])*+"')
 _JSON_ESCAPE = re.compile(r'\\\\|(?:\\r)?\\n(?!")(?: |\\t)*+|\\t')
+_POWER = re.compile(r"\*\*(?:(?<=[0-9]\*\*)|(?<=[0-9] \*\*)(?= ))(?= ?[0-9])")  # and not bold type
 _REPLACED = (
     ("\t", " "),
     ("\\_", "_"),
@@ -86,6 +87,7 @@ def _clean(text: str) -> str:
         text = _WIDE_SPACE.sub(" ", _INVISIBLE.sub("", text))
     if "\\" in text:
         text = _JSON_STRING.sub(lambda string: _JSON_ESCAPE.sub(_unescape, string[0]), text)
+    text = _POWER.sub("^", text)
     for old, new in _REPLACED:
         if old[0] in text:  # far faster than looking for the whole
             text = text.replace(old, new)

@@ -203,6 +203,8 @@ def _take_size(
     stated = reading.size if case.errors or case.symptoms else None
     asked = given or (stated.transform if stated else None)
     if asked is None:
+        if stated:
+            case.notes.append(f"The size on line {stated.line} is unclear. Give it with --shape.")
         return None
     case.evidence += shape_evidence(asked)
     if given or stated is None or not asked.points:
@@ -212,8 +214,9 @@ def _take_size(
     except InputError as error:
         case.notes.append(f"Line {stated.line} gives the size {format_shape(asked.shape)}. {error}")
         return None
-    assumed = "placement" if stated.has_type else "kind, precision and placement"
-    case.notes.append(f"The size is from line {stated.line}; its {assumed} had to be assumed.")
+    case.notes.append(
+        f"The size is from line {stated.line}; its {stated.assumed} had to be assumed."
+    )
     return transform
 
 

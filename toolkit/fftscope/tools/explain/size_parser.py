@@ -3,16 +3,28 @@
 import re
 from typing import NamedTuple
 
+from fftscope.core.amounts import parse_count, parse_shape
+from fftscope.core.errors import InputError
 from fftscope.core.transform import TYPES, Transform, unchecked
 from fftscope.tools.explain.patterns import Phrase, PhraseMatch
 from fftscope.tools.explain.window import Window, squeeze
 
 # Digits on the next line continue a number only if they end as a size does.
 _N = r"[0-9]{1,15}+(?:\n[0-9]{1,14}+(?![^\s,)\]x×]|\x20(?!input_|[x×])))?"
-_SHAPE = rf"(?P<shape>{_N}(?: [x×] {_N}){{0,2}})(?![0-9]|[.,^][0-9]| [kmg]i?b)"
-_TUPLE = rf"[(\[] (?P<shape>{_N}(?: , {_N}){{0,2}}) ,? [)\]]"
+# Whatever else may belong to a number is taken with it, for the parser to read or to refuse.
+_REST = (
+    r"(?:[\w^²³⁴]|[.,'-](?=[0-9])|,\x20(?=[0-9]+(?![\w\x20]))|\x20?(?:[*×^/+]|<<)\x20?(?=[\w(])"
+    r"|\x20(?:x|by)\x20|\x20(?=[0-9]|x[0-9])){0,60}+"
+)
+_SHAPE = rf"(?P<shape>{_N}(?: [x×] {_N}){{0,2}}+{_REST})"
+_TUPLE = rf"[(\[] (?P<axes>{_N}(?: , {_N}){{0,2}}) ,? [)\]]"
 _TYPE = r"(?P<type>[crzd]2\n?[crzd])"
-_BATCH = rf"(?: [,;]? (?:with |and )?(?:a )?batch(?:_count| size| of)? [=:]? (?P<batch>{_N}))?"
+_PRECISION = r"(?: [,;(]? (?:in )?(?P<NAME>half|single|double) -? precision\)?)?"
+_BATCH = (
+    _PRECISION.replace("NAME", "precision")
+    + rf"(?: [,;]? (?:with |and )?(?:a )?batch(?:_count| size| of)? [=:]? (?P<batch>{_N}{_REST}))?"
+    + _PRECISION.replace("NAME", "late_precision")
+)
 _HANDLE = r"\( [^,()]{1,40},"
 
 _STATED = tuple(
@@ -21,7 +33,7 @@ _STATED = tuple(
         # TensorFlow prints only the first length, so a higher rank gives no size.
         rf"rank: 1 elem_count: (?P<shape>{_N}).{{0,300}}?batch_count: (?P<batch>{_N})",
         rf"plan1\n?d {_HANDLE} (?P<shape>{_N}) , cufft_{_TYPE}, (?P<batch>{_N}) [,)]",
-        rf"plan[23]\n?d {_HANDLE} (?P<shape>{_N}(?: , {_N}){{1,2}}) , cufft_{_TYPE}",
+        rf"plan[23]\n?d {_HANDLE} (?P<axes>{_N}(?: , {_N}){{1,2}}) , cufft_{_TYPE}",
         rf"signal size of {_TUPLE}",
         rf"fft (?:of )?(?:size|shape|length) [=:]? {_SHAPE}{_BATCH}",
         rf"fft (?:of )?(?:size|shape) [=:]? {_TUPLE}{_BATCH}",
@@ -30,33 +42,43 @@ _STATED = tuple(
 )
 # These begin with the number, and are too slow and too loose for anything but a description.
 _DESCRIBED = Phrase(
-    rf"{_SHAPE}(?: -? point |\s)(?:{_TYPE} )?(?:fft|transform)(?P<edge>){_BATCH}", numbers=True
+    rf"(?P<shape>{_N}(?: (?:[x×*^]|by) {_N}){{0,5}})(?: -? point |\s)(?:{_TYPE} )?"
+    rf"(?:fft|transform)(?P<edge>){_BATCH}",
+    numbers=True,
 )
-_PART_OF_A_WORD = re.compile(r"[\w.^,-]", re.ASCII)
+_UNIT = re.compile(r" ?(?:[kmg]i?b?|million|thousand)\b")
+_PART_OF_MORE = re.compile(r"(?:[\w.^,'-]|[0-9*^/+×<] ?|\b(?:x|by) )\Z", re.ASCII)
 
 
 class StatedSize(NamedTuple):
     line: int
-    transform: Transform  # unchecked
-    has_type: bool
+    transform: Transform | None  # unchecked, and None if it cannot be read whole
+    assumed: str  # what the log does not say
 
 
 def stated_sizes(window: Window, is_description: bool) -> list[PhraseMatch]:
+    """Also those that cannot be read, so that a size further off is not taken in their place."""
     found = [match for phrase in _STATED for match in phrase.matches(window)]
     if is_description:
         described = _DESCRIBED.matches(window)
-        found += (m for m in described if not _PART_OF_A_WORD.match(window.before(m.start, 1)))
+        found += (m for m in described if not _PART_OF_MORE.search(window.before(m.start, 4)))
     return sorted(found, key=lambda match: match.start)
 
 
 def size_of(window: Window, match: PhraseMatch) -> StatedSize:
-    parts = {name: text for name, text in match.groups.items() if text}
-    shape = tuple(map(_number, re.split("[x×,]", parts["shape"])))
+    parts = {name: text.replace("\n", "") for name, text in match.groups.items() if text}
     named = TYPES.get(squeeze(parts.get("type", "")).upper())
-    (kind, precision), batch = named or TYPES["C2C"], _number(parts.get("batch", "1"))
-    transform = unchecked(shape=shape, batch=batch, kind=kind, precision=precision)
-    return StatedSize(window.line_number(match.start), transform, named is not None)
-
-
-def _number(digits: str) -> int:
-    return int(squeeze(digits))
+    said = parts.get("precision") or parts.get("late_precision")
+    kind, precision = named or ("c2c", said or "single")
+    assumed = "placement" if named else f"kind{'' if said else ', precision'} and placement"
+    line, shape = window.line_number(match.start), parts.get("shape") or parts["axes"]
+    try:
+        lengths = parse_shape(shape.replace("by", "x") if "shape" in parts else shape.split(","))
+        batch = parse_count(parts.get("batch", "1"), "batch")
+    except InputError:
+        return StatedSize(line, None, assumed)
+    is_list = "shape" in parts and ", " in shape  # of axes, or of other things
+    if is_list or _UNIT.match(window.after(match.end, 12)):
+        return StatedSize(line, None, assumed)
+    transform = unchecked(shape=lengths, batch=batch, kind=kind, precision=precision)
+    return StatedSize(line, transform, assumed)

@@ -110,7 +110,7 @@ def read_stream(file: IO[Any]) -> str:
     try:
         text = "".join(text_of(content))
     except InputError as error:
-        raise UnreadableError("compressed, so it was skipped") from error
+        raise UnreadableError("not text, so it was skipped") from error
     if "\0" in text.rstrip("\0"):
         raise UnreadableError("binary, or UTF-16 with no byte-order mark, so it was skipped")
     return _LINE_END.sub("\n", text) if "\r" in text else text
