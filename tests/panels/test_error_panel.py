@@ -50,6 +50,10 @@ def test_a_size_is_labelled_and_a_bad_one_is_refused(panel):
     assert panel.result is None
 
 
+def test_a_batch_without_a_shape_is_not_ignored(panel):
+    assert "needs a shape" in change(panel, panel._batch, "abc")
+
+
 def test_the_probe_button(panel):
     panel._runner.button.click()
     panel._runner.wait()

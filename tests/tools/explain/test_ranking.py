@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from fftscope import explain
+from fftscope import Transform, explain
 from fftscope.core.status import CUFFT_STATUSES
 from fftscope.findings.catalogue import catalogue, ids_of
+from fftscope.tools.explain import ranking
 from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS, LOG_PATTERNS
 from fftscope.tools.explain.symptoms import CIRCUMSTANCES, SYMPTOMS, WHENS
 from tests.support.shared import SHARED
@@ -216,3 +217,21 @@ def test_the_labelled_causes_of_the_public_reports(reports):
     assert sum(cause in ids(result)[:3] for cause, result in ranked) >= 0.9 * len(ranked)
     assert sum(cause == ids(result)[0] for cause, result in ranked) >= 0.6 * len(ranked)
     assert all(cause == ids(result)[0] for cause, result in ranked if result.decided)
+
+
+@pytest.mark.parametrize(("kind", "is_listed"), [("c2c", False), ("r2c", True)])
+def test_a_complex_transform_rules_out_the_mistakes_of_real_ones(kind, is_listed):
+    result = explain(symptom="wrong-values", transform=Transform(512, kind=kind))
+    assert ("r2c_layout" in ids(result)) == is_listed
+    assert any("--kind" in note for note in result.notes) != is_listed
+
+
+def test_a_kind_that_was_assumed_rules_nothing_out():
+    assert "r2c_layout" in ids(explain("My 512-point FFT gives wrong values"))
+
+
+@pytest.mark.parametrize("when", WHENS)
+def test_timing_alone_removes_no_cause(when, monkeypatch):
+    monkeypatch.setattr(ranking, "MOST_CAUSES", len(catalogue()))
+    for given in [*({"log": s} for s in CUFFT_STATUSES), *({"symptom": s} for s in SYMPTOMS)]:
+        assert set(ids(explain(**given))) <= set(ids(explain(**given, when=when))), given

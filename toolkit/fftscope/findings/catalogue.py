@@ -30,6 +30,7 @@ class Cause:
     watch_causes: list[str] = field(default_factory=list)
     suggested_by: Points = field(default_factory=dict)
     weighed_by: Points = field(default_factory=dict)
+    ruled_out_by: dict[str, list[str]] = field(default_factory=dict)
 
     def fix_for(self, *keys: str | None) -> str:
         """The fix under the first of `keys` that has one, or else the general fix."""

@@ -93,6 +93,8 @@ class ErrorExplorer(widgets.VBox):  # type: ignore[misc]
 
     def _options(self, probe: bool) -> dict[str, Any]:
         shape, batch = self._shape.value.strip(), self._batch.value.strip()
+        if batch and not shape:
+            raise InputError("A batch needs a shape. Give one, or clear the batch.")
         asked = self._model.options
         if probe:  # which examines this machine, whatever card is chosen
             asked = ModelOptions(asked.profile)

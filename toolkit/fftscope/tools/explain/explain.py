@@ -207,6 +207,13 @@ def _take_size(
             case.notes.append(f"The size on line {stated.line} is unclear. Give it with --shape.")
         return None
     case.evidence += shape_evidence(asked)
+    if asked.kind == "c2c" and (given or (stated and "kind" not in stated.assumed)):
+        case.evidence.append(Evidence("size", "complex", "a complex transform"))
+        if case.symptoms:
+            case.notes.append(
+                "The transform is complex, so the mistakes of real ones are left out. If it is "
+                "real, give its --kind."
+            )
     if given or stated is None or not asked.points:
         return given
     try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fftscope.findings.catalogue import Cause, Points, catalogue
 from fftscope.tools.explain.result import RankedCause
 
-MOST_CAUSES = 6
+MOST_CAUSES, _ALWAYS_SHOWN = 6, 3
 _NAMES_THE_CAUSE, _CLEAR_LEAD, _OUT_OF_SIGHT = 9, 4, 10
 
 
@@ -25,6 +25,16 @@ class _Scored(NamedTuple):
     def total(self) -> float:
         return sum(self.points.values())
 
+    @property
+    def untimed(self) -> float:
+        return sum(points for piece, points in self.points.items() if piece.kind != "when")
+
+    @property
+    def is_named(self) -> bool:
+        """Timing only narrows the field: a second GPU may just as well be full, or another kind."""
+        untimed = (points for piece, points in self.points.items() if piece.kind != "when")
+        return any(points >= _NAMES_THE_CAUSE for points in untimed)
+
 
 def rank(
     evidence: Sequence[Evidence], framework: str | None
@@ -36,19 +46,29 @@ def rank(
         evidence = [piece for piece in evidence if piece.kind in ("when", "probe")]
         suggested = [entry for entry in entries if _stands_out(entry, evidence)]
     scored = [_score(entry, evidence) for entry in suggested]
+    scored = [cause for cause in scored if cause.is_named or not _is_ruled_out(cause, evidence)]
     scored.sort(key=lambda cause: -cause.total)
     if not scored:
         return (), False
     best = scored[0]
-    rest = [cause for cause in scored[1:] if cause.total > max(0, best.total - _OUT_OF_SIGHT)]
-    # Timing only narrows the field: a second GPU may just as well be full, or of another kind.
-    is_named = any(
-        points >= _NAMES_THE_CAUSE for piece, points in best.points.items() if piece.kind != "when"
+    decided = best.is_named and all(
+        best.total - cause.total >= _CLEAR_LEAD for cause in scored[1:] if cause.total > 0
     )
-    decided = is_named and all(best.total - cause.total >= _CLEAR_LEAD for cause in rest)
-    # A runner-up stays in view, since even strong evidence can mislead.
-    rest = rest if len(rest) > 1 else [cause for cause in scored[1:3] if cause.total > 0]
-    return tuple(_describe(cause, framework) for cause in [best, *rest][:MOST_CAUSES]), decided
+    shown = _in_sight({cause.entry.id: cause.total for cause in scored})
+    shown |= _in_sight({cause.entry.id: cause.untimed for cause in scored})
+    listed = [cause for cause in scored if cause is best or cause.entry.id in shown]
+    return tuple(_describe(cause, framework) for cause in listed[:MOST_CAUSES]), decided
+
+
+def _in_sight(totals: dict[str, float]) -> set[str]:
+    """Runners-up stay in view, since even strong evidence can mislead."""
+    ordered = sorted(totals, key=lambda name: -totals[name])
+    floor = totals[ordered[0]] - _OUT_OF_SIGHT
+    return {
+        name
+        for place, name in enumerate(ordered)
+        if totals[name] > 0 and (place < _ALWAYS_SHOWN or totals[name] > floor)
+    }
 
 
 def _points(table: Points, evidence: Sequence[Evidence]) -> dict[Evidence, float]:
@@ -57,6 +77,10 @@ def _points(table: Points, evidence: Sequence[Evidence]) -> dict[Evidence, float
         for piece in evidence
         if piece.name in table.get(piece.kind, ())
     }
+
+
+def _is_ruled_out(cause: _Scored, evidence: Sequence[Evidence]) -> bool:
+    return any(piece.name in cause.entry.ruled_out_by.get(piece.kind, ()) for piece in evidence)
 
 
 def _stands_out(entry: Cause, evidence: Sequence[Evidence]) -> bool:
