@@ -48,6 +48,10 @@ def use_every_command(program, folder, **variables):
     found = answer("acquire", "sky.cf32", "--rate", "4MHz", "--prns", "6-8", "--plot", "sky.png")
     assert [satellite["prn"] for satellite in found["satellites"]] == [7]
     assert "data:image/png" in (folder / answer("report", "run.json")["page"]).read_text()
+    (folder / "leak.c").write_text("void f() { cufftHandle p; CHECK(cufftCreate(&p)); }\n")
+    assert [each["kind"] for each in answer("lint", "leak.c", code=1)["findings"]] == [
+        "leaked_plan"
+    ]
     can_trace = sys.platform == "linux" and shutil.which("cc")
     traced = answer("trace", "--", "sh", "-c", "exit 3", code=1 if can_trace else 2)
     assert traced.get("exit_code") == (3 if can_trace else None)
