@@ -7,6 +7,7 @@ import tracemalloc
 import zlib
 from functools import partial
 
+import nbformat
 import pytest
 
 import fftscope
@@ -233,6 +234,27 @@ def test_what_is_not_text_is_refused(pack):
 )
 def test_text_in_another_encoding_or_with_controls_is_read(noise):
     assert explain(noise + b"CUFFT_ALLOC_FAILED").statuses == ("CUFFT_ALLOC_FAILED",)
+
+
+def test_only_the_outputs_of_a_notebook_are_read(tmp_path):
+    outputs = [
+        nbformat.v4.new_output("stream", text="planning"),
+        nbformat.v4.new_output("error", ename="E", evalue="", traceback=["cuFFT error: 5"]),
+    ]
+    cells = [
+        nbformat.v4.new_markdown_cell("Yesterday it gave CUFFT_ALLOC_FAILED"),
+        nbformat.v4.new_code_cell("run()  # CUFFT_EXEC_FAILED", outputs=outputs),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path := tmp_path / "job.ipynb")
+    assert [(each.name, each.line) for each in explain(path).errors] == [
+        ("CUFFT_INTERNAL_ERROR", 2)
+    ]
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match="no whole notebook"):
+        explain(path)
+    nbformat.write(nbformat.v4.new_notebook(cells=cells[:1]), path)
+    with pytest.raises(InputError, match="without outputs"):
+        explain(path)
 
 
 def test_every_kind_of_input(tmp_path):

@@ -1,6 +1,7 @@
 """Whatever a caller hands over, as a stream of text."""
 
 import codecs
+import json
 import os
 import re
 import traceback
@@ -18,7 +19,9 @@ CHUNK = 1 << 18
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")  # none that a terminal is sent
 _MESSAGE = r"(?=.*\s).*\bcufft(?:_| error )"
 # Text that is plainly meant to name a log file, whether or not there is one.
-LOG_NAME = re.compile(rf"(?!{_MESSAGE})(?:[a-z]:)?[^:]+\.(?:log|txt|out|err|md)", re.IGNORECASE)
+LOG_NAME = re.compile(
+    rf"(?!{_MESSAGE})(?:[a-z]:)?[^:]+\.(?:log|txt|out|err|md|ipynb)", re.IGNORECASE
+)
 
 
 def text_of(log: Log) -> Iterator[str]:
@@ -43,11 +46,33 @@ def text_of(log: Log) -> Iterator[str]:
 def _file(path: StrPath) -> Iterator[str]:
     try:
         with user_path(path).open("rb") as file:
-            yield from _stream(file)
+            is_notebook = os.fspath(path).lower().endswith(".ipynb")
+            yield from text_of(_outputs(file)) if is_notebook else _stream(file)
     except OSError as error:
         raise InputError(
             f"Cannot read {os.fspath(path)!r}: {error.strerror}. Give a log file."
         ) from error
+
+
+def _outputs(notebook: IO[bytes]) -> str:
+    """What its cells printed or raised. A status in their source, or in prose, is no error."""
+    try:
+        cells = json.load(notebook)["cells"]
+        text = "".join(_printed(output) for cell in cells for output in cell.get("outputs", ()))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            "This is no whole notebook of format 4. Paste the output that shows the failure."
+        ) from error
+    if not text.strip():
+        raise InputError("This notebook was saved without outputs. Run it, and save it again.")
+    return text
+
+
+def _printed(output: dict[str, Any]) -> str:
+    if output["output_type"] == "error":
+        return "\n".join(output["traceback"] or [f"{output['ename']}: {output['evalue']}"]) + "\n"
+    text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+    return text.removesuffix("\n") + "\n"
 
 
 def _stream(file: Any) -> Iterator[str]:
