@@ -1,6 +1,7 @@
 """Small things that any text for people needs."""
 
 import re
+from collections.abc import Iterable
 
 # Control characters but newline and tab, overrides of direction, and halves of surrogate pairs.
 _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,3 +15,9 @@ def printable(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """As in "a, b and c". There must be at least one."""
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

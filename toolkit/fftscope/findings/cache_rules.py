@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from fftscope.core.amounts import GIB, MIB, format_bytes, format_seconds
 from fftscope.core.callsite import CallSite
+from fftscope.core.text import listed
 from fftscope.findings.finding import FindingBuilder, is_late
 from fftscope.findings.padding import SizesSeen
 from fftscope.findings.resources import CallSiteStats, LikePlans, LiveResource
@@ -159,4 +160,4 @@ def _shares(plans: Counter[str], here: str) -> str:
     shares = [f"this line made {plans[here]:,}", *(f"{where} made {n:,}" for where, n in named)]
     if rest:
         shares.append(f"the rest made {sum(count for _, count in rest):,}")
-    return f" Of all {plans.total():,}, {', '.join(shares[:-1])} and {shares[-1]}."
+    return f" Of all {plans.total():,}, {listed(shares)}."

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fftscope.core.text import listed
 from fftscope.core.transform import Transform
 
 _MOST_KEPT = 128  # more than twice the sizes that any lengths can need
@@ -28,8 +29,7 @@ class Padding(NamedTuple):
 
     @property
     def listed(self) -> str:
-        *others, last = (f"{size:,}" for size in self.sizes)
-        return f"{', '.join(others)} or {last}" if others else last
+        return listed((f"{size:,}" for size in self.sizes), "or")
 
 
 @dataclass(slots=True)

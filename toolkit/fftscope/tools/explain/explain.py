@@ -207,7 +207,7 @@ def _take_size(
             case.notes.append(f"The size on line {stated.line} is unclear. Give it with --shape.")
         return None
     case.evidence += shape_evidence(asked)
-    if asked.kind == "c2c" and (given or (stated and "kind" not in stated.assumed)):
+    if asked.kind == "c2c" and (given or (stated and stated.has_type)):
         case.evidence.append(Evidence("size", "complex", "a complex transform"))
         if case.symptoms:
             case.notes.append(

@@ -26,14 +26,13 @@ class _Scored(NamedTuple):
         return sum(self.points.values())
 
     @property
-    def untimed(self) -> float:
-        return sum(points for piece, points in self.points.items() if piece.kind != "when")
+    def untimed(self) -> list[float]:
+        return [points for piece, points in self.points.items() if piece.kind != "when"]
 
     @property
     def is_named(self) -> bool:
         """Timing only narrows the field: a second GPU may just as well be full, or another kind."""
-        untimed = (points for piece, points in self.points.items() if piece.kind != "when")
-        return any(points >= _NAMES_THE_CAUSE for points in untimed)
+        return any(points >= _NAMES_THE_CAUSE for points in self.untimed)
 
 
 def rank(
@@ -55,7 +54,7 @@ def rank(
         best.total - cause.total >= _CLEAR_LEAD for cause in scored[1:] if cause.total > 0
     )
     shown = _in_sight({cause.entry.id: cause.total for cause in scored})
-    shown |= _in_sight({cause.entry.id: cause.untimed for cause in scored})
+    shown |= _in_sight({cause.entry.id: sum(cause.untimed) for cause in scored})
     listed = [cause for cause in scored if cause is best or cause.entry.id in shown]
     return tuple(_describe(cause, framework) for cause in listed[:MOST_CAUSES]), decided
 

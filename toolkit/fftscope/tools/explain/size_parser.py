@@ -53,7 +53,14 @@ _PART_OF_MORE = re.compile(r"(?:[\w.^,'-]|[0-9*^/+×<] ?|\b(?:x|by) )\Z", re.ASC
 class StatedSize(NamedTuple):
     line: int
     transform: Transform | None  # unchecked, and None if it cannot be read whole
-    assumed: str  # what the log does not say
+    has_type: bool = False
+    has_precision: bool = False
+
+    @property
+    def assumed(self) -> str:
+        if self.has_type:
+            return "placement"
+        return "kind and placement" if self.has_precision else "kind, precision and placement"
 
 
 def stated_sizes(window: Window, is_description: bool) -> list[PhraseMatch]:
@@ -70,15 +77,14 @@ def size_of(window: Window, match: PhraseMatch) -> StatedSize:
     named = TYPES.get(squeeze(parts.get("type", "")).upper())
     said = parts.get("precision") or parts.get("late_precision")
     kind, precision = named or ("c2c", said or "single")
-    assumed = "placement" if named else f"kind{'' if said else ', precision'} and placement"
     line, shape = window.line_number(match.start), parts.get("shape") or parts["axes"]
     try:
         lengths = parse_shape(shape.replace("by", "x") if "shape" in parts else shape.split(","))
         batch = parse_count(parts.get("batch", "1"), "batch")
     except InputError:
-        return StatedSize(line, None, assumed)
+        return StatedSize(line, None)
     is_list = "shape" in parts and ", " in shape  # of axes, or of other things
     if is_list or _UNIT.match(window.after(match.end, 12)):
-        return StatedSize(line, None, assumed)
+        return StatedSize(line, None)
     transform = unchecked(shape=lengths, batch=batch, kind=kind, precision=precision)
-    return StatedSize(line, transform, assumed)
+    return StatedSize(line, transform, named is not None, said is not None)

@@ -150,11 +150,7 @@ def _note_other_uses(members: Members, code: bytes, file: SourceFile, followed: 
 
 def _constant_plans(context: FileContext) -> Iterator[ConstantPlan]:
     for _, plan in sorted(context.plans.items()):
-        if (
-            plan.type
-            and plan.arguments
-            and not any(each.unknowns for each in plan.arguments.values)
-        ):
+        if plan.type and plan.arguments and plan.arguments.are_constant:
             first = next(transforms_of(plan, plan.inplace is not False))
             for transform in (first, unchecked(first, inplace=False)):
                 try:

@@ -57,8 +57,7 @@ class Calls(Lifecycle):
         if name in ("cudaDeviceReset", "cudaThreadExit"):
             self.paths.resources = dict.fromkeys(self.paths.resources, UNKNOWN)
             return self.unknowns.new()
-        is_kernel = any(each.type == "kernel_call_syntax" for each in node.named_children)
-        if is_kernel or _KEEPS_NOTHING.fullmatch(name):
+        if _is_harmless(node, name):
             for argument in given:
                 self.read_statuses |= self.value(argument).statuses
             return self.unknowns.new()
@@ -158,7 +157,7 @@ class Calls(Lifecycle):
             arguments.append(value)
             judges = judges or self.status_behind(value)
         if not name.isupper():
-            self.forget_members()
+            self._forget_members()
         # It is taken to answer alike when it is asked alike, but a loop may change that.
         result = self.unknowns.derived(name, *owner, *arguments).but(judges=judges)
         if not owner:  # two calls of `read_int()` are two sizes, but two of `has_gpu()` one answer
@@ -172,7 +171,7 @@ class Calls(Lifecycle):
             known[parameter.id] = _only_uses(function, parameter)
         return known[parameter.id]
 
-    def forget_members(self) -> None:
+    def _forget_members(self) -> None:
         """A function that is not followed may destroy one, or make one."""
         for key, cases in self.paths.resources.items():
             if cases is not UNKNOWN and ("@" not in key.partition("#")[0] or "#" in key):
@@ -192,6 +191,12 @@ class Calls(Lifecycle):
             self.forget(place)
         elif value.items or (parameter is None and value.is_host and uncast(node) == node):
             self.paths.variables[place.key] = value.but(items=None)
+
+
+def _is_harmless(call: Node, name: str) -> bool:
+    """Whether it is a kernel, or another call that is known to keep and release nothing."""
+    is_kernel = any(each.type == "kernel_call_syntax" for each in call.named_children)
+    return is_kernel or bool(_KEEPS_NOTHING.fullmatch(name))
 
 
 def _only_uses(function: Function, parameter: Node) -> bool:
@@ -219,12 +224,6 @@ def _only_uses(function: Function, parameter: Node) -> bool:
         if call is None or call.type != "call_expression":
             return False
         name = called_name(call)
-        is_kernel = any(each.type == "kernel_call_syntax" for each in call.named_children)
-        if not (
-            is_kernel
-            or name == "cufftSetStream"
-            or _EXECUTES.fullmatch(name)
-            or _KEEPS_NOTHING.fullmatch(name)
-        ):
+        if not (_is_harmless(call, name) or name == "cufftSetStream" or _EXECUTES.fullmatch(name)):
             return False
     return True

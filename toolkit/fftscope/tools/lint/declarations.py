@@ -4,9 +4,8 @@ from tree_sitter import Node
 
 from fftscope.tools.lint import values
 from fftscope.tools.lint.calls import Calls
-from fftscope.tools.lint.members import HANDLE_TYPES
 from fftscope.tools.lint.paths import UNKNOWN, UNSET
-from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, Function
+from fftscope.tools.lint.source_file import HANDLE_TYPE, INTEGER_BITS, Declared, Function
 from fftscope.tools.lint.syntax import (
     ancestors,
     child,
@@ -42,10 +41,9 @@ class Declarations(Calls):
                 if each in self.owned:
                     self.lose(each, "next turn", line_of(node))
                 self.paths.resources.pop(each, None)
-            is_handle = declared.type in HANDLE_TYPES and not (
-                declared.pointers or declared.is_reference or declared.is_static
-            )
-            if is_handle and not (declared.is_array or declared.is_vector):
+            if declared.is_handle and not (
+                declared.is_static or declared.is_array or declared.is_vector
+            ):
                 self.paths.resources[key] = UNSET
             value = self._initial_value(declared)
             if key in self.paths.resources and declared.initial:
@@ -82,7 +80,7 @@ class Declarations(Calls):
                 and (
                     declared.pointers
                     or declared.type in INTEGER_BITS
-                    or declared.type in HANDLE_TYPES
+                    or declared.type == HANDLE_TYPE
                 )
             ):
                 value = given[0] if given else values.ZERO

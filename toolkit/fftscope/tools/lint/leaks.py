@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
+from fftscope.core.text import listed
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.made import Made
 
@@ -77,9 +78,8 @@ def _describe_skip(
     lost: list[tuple[Made, list[int]]], loss: Loss, later: list[int], reached: set[int]
 ) -> str:
     made, exits = lost[0]
-    *first, last = (f"{each.name} (line {each.line})" for each, _ in lost)
-    names = f"{', '.join(first)} and {last}" if first else last
-    what = f"the {_noun(made)}{'s' if first else ''} in {names}"
+    names = listed(f"{each.name} (line {each.line})" for each, _ in lost)
+    what = f"the {_noun(made)}{'s' if len(lost) > 1 else ''} in {names}"
     if loss == "end":
         return f"On some path the function ends with {what} not {_verb(made)}."
     message = f"This {loss} leaves {what} not {_verb(made)}."
@@ -87,8 +87,8 @@ def _describe_skip(
         message += f" The clean-up at line {later[0]} comes after it, and can never be reached."
     if others := exits[1:]:
         more = " and others" if len(others) > _MOST_LINES_NAMED else ""
-        listed = ", ".join(map(str, others[:_MOST_LINES_NAMED]))
-        message += f" So {'does line' if len(others) == 1 else 'do lines'} {listed}{more}."
+        numbers = ", ".join(map(str, others[:_MOST_LINES_NAMED]))
+        message += f" So {'does line' if len(others) == 1 else 'do lines'} {numbers}{more}."
     return message
 
 

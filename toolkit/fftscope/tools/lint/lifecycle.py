@@ -10,10 +10,10 @@ from fftscope.tools.lint.expressions import Expressions
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.leaks import Leak, Loss
 from fftscope.tools.lint.made import Execution, Made, Operand
-from fftscope.tools.lint.members import HANDLE_TYPES, Member, Members
+from fftscope.tools.lint.members import Member, Members
 from fftscope.tools.lint.paths import HELD, NO_FACTS, UNKNOWN, UNSET, Case, Cases, State
 from fftscope.tools.lint.plan_arguments import read_plan
-from fftscope.tools.lint.source_file import SourceFile
+from fftscope.tools.lint.source_file import HANDLE_TYPE, SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
 from fftscope.tools.lint.values import ZERO, Unknowns, Value
 from fftscope.tools.lint.variables import Place
@@ -123,7 +123,7 @@ class Lifecycle(Expressions):
             or place.key in self.shared
             or place.name in self.context.in_macros
         )
-        is_known = not made.is_plan or declared.type in HANDLE_TYPES
+        is_known = not made.is_plan or declared.type == HANDLE_TYPE
         if (
             is_plain
             and is_whole

@@ -24,6 +24,10 @@ class PlanArguments(NamedTuple):
             values += [*side.embedding, side.stride, side.distance] if side.embedding else ()
         return values
 
+    @property
+    def are_constant(self) -> bool:
+        return not any(each.unknowns for each in self.values)
+
 
 @dataclass(eq=False, slots=True)
 class Made:

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from fftscope.tools.lint import argument_rules
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.made import Execution, Made, Operand
-from fftscope.tools.lint.source_file import Declared, Function, SourceFile
+from fftscope.tools.lint.source_file import Function, SourceFile
 from fftscope.tools.lint.syntax import text_of
 from fftscope.tools.lint.values import ZERO
 
-HANDLE_TYPES = frozenset({"cufftHandle"})
 _RELEASES = re.compile(r"free|destroy|delete|release|dealloc|clean|close|fini", re.IGNORECASE)
 _HARMLESS = re.compile(
     r"if|for|while|switch|sizeof|free|f?printf|cuda\w+|cufft\w+|hip\w+|\w*[Cc]heck\w*"
@@ -100,21 +99,21 @@ class Members:
     def _never_destroyed(
         self, file: SourceFile, member: Member, made: Made, findings: FileFindings
     ) -> None:
-        family = [*_with_bases(file, member.owner)] if member.owner else []
-        declared = next(filter(None, (file.variable(each, member.name) for each in family)), None)
+        home = _home(file, member)
+        declared = file.variable(home, member.name) if home else None
         if not declared and member.is_direct and (declared := file.variable("", member.name)):
             # Another file could destroy it, unless it is static or this one is the program.
-            if _is_handle(declared) and (declared.is_static or "main" in file.by_name):
+            if declared.is_handle and (declared.is_static or "main" in file.by_name):
                 message = f"The plan in the global {made.name} is never destroyed."
                 findings.add("leaked_plan", made.line, message, is_warning=True, situation="kept")
             return
-        if declared and (declared.is_static or not _is_handle(declared)):
+        if declared and (declared.is_static or not declared.is_handle):
             return
-        if why := self._why_here(file, member, family):
+        if why := self._why_here(file, member, home):
             message = f"The plan in {made.name} is never destroyed: {why}."
             findings.add("leaked_plan", made.line, message, situation="member")
 
-    def _why_here(self, file: SourceFile, member: Member, family: list[str]) -> str | None:
+    def _why_here(self, file: SourceFile, member: Member, home: str | None) -> str | None:
         """Why this file is where it would be destroyed, if it is."""
         siblings = (each.name for each in self.destroyed if each[1:] == member[1:])
         if member.owner and (sibling := min(siblings, default=None)):
@@ -131,13 +130,12 @@ class Members:
                 ):
                     return f"{function.name} leaves it"
             return None
+        family = [*_with_bases(file, member.owner)] if member.owner else []
         destructors = [each for name in family for each in file.by_name.get(f"~{name}", ())]
         if not all(_is_self_contained(file, text_of(each.body)) for each in destructors):
             return None
-        if any(each.owner == member.owner for each in destructors):
-            holder = _home(file, member)
-            if holder in (None, member.owner) or any(each.owner == holder for each in destructors):
-                return f"~{member.owner} leaves it"
+        if {member.owner, home or member.owner} <= {each.owner for each in destructors}:
+            return f"~{member.owner} leaves it"
         is_all_here = family and all(
             name in file.classes
             and not re.search(r"\)[\s\w]*;", _without_bodies(text_of(file.classes[name])))
@@ -150,10 +148,6 @@ def _home(file: SourceFile, member: Member) -> str | None:
     """The class that declares it, if that is in sight."""
     family = _with_bases(file, member.owner) if member.owner else ()
     return next((name for name in family if file.variable(name, member.name)), None)
-
-
-def _is_handle(declared: Declared) -> bool:
-    return declared.type in HANDLE_TYPES and not (declared.pointers or declared.is_reference)
 
 
 def _with_bases(file: SourceFile, name: str) -> Iterator[str]:
@@ -186,7 +180,7 @@ def _is_self_contained(file: SourceFile, body: str) -> bool:
 def _one_plan(plans: list[Made]) -> Made | None:
     if len(plans) == 1 and plans[0].is_plan:
         plan = plans[0]
-        is_constant = plan.arguments and not any(each.unknowns for each in plan.arguments.values)
+        is_constant = plan.arguments and plan.arguments.are_constant
         return plan if is_constant else replace(plan, arguments=None)
     types = {plan.type for plan in plans}
     has_callback = any(plan.has_callback for plan in plans)

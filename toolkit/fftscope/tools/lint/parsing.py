@@ -9,13 +9,11 @@ from fftscope.tools.lint.unread import missed_calls
 
 def read_source(text: str) -> tuple[bytes, SourceFile]:
     code = _cleaned(text)
-    file = SourceFile(_parse(code))
-    _read(file, file.root)
+    file = _file_of(code)
     if file.root.has_error and b"#endif" in code and (lost := _calls_lost(file)):
         # Branches of an #if that each open a brace lose the function around them.
         plain = syntax.with_one_branch(code)
-        plain_file = SourceFile(_parse(plain))
-        _read(plain_file, plain_file.root)
+        plain_file = _file_of(plain)
         if _calls_lost(plain_file) < lost:
             return plain, plain_file
     return code, file
@@ -30,6 +28,12 @@ def add_header(file: SourceFile, text: str) -> bytes:
 def _cleaned(text: str) -> bytes:
     code = syntax.without_comments(text.replace("\r\n", "\n").encode(errors="replace"))
     return syntax.with_semicolons(syntax.without_dead_code(code))
+
+
+def _file_of(code: bytes) -> SourceFile:
+    file = SourceFile(_parse(code))
+    _read(file, file.root)
+    return file
 
 
 def _parse(code: bytes) -> Node:

@@ -12,6 +12,8 @@ from fftscope.tools.lint import syntax
 from fftscope.tools.lint.syntax import child, text_of
 from fftscope.tools.lint.values import INT_BITS, UNSIGNED_BITS, WIDE_BITS
 
+HANDLE_TYPE = "cufftHandle"
+
 _CONTAINER = re.compile(r"(?:thrust::host_|std::)?(vector|array)<([^,]*)(,.*)?>$")
 _QUALIFIERS = re.compile(r"\b(?:const|volatile|struct|typename)\b|\s+")
 _COMPLEX = re.compile(r"((?:\w+::)?complex)<(\w+)>")
@@ -74,6 +76,10 @@ class Declared(NamedTuple):
     is_static: bool = False
     is_constant: bool = False
     initial: Node | None = None
+
+    @property
+    def is_handle(self) -> bool:
+        return self.type == HANDLE_TYPE and not (self.pointers or self.is_reference)
 
 
 class Function(NamedTuple):

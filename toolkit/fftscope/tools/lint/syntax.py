@@ -44,14 +44,11 @@ def _language() -> Language:
 
 
 def parse(code: bytes, left_out: Iterable[tuple[int, int]] = ()) -> Node:
-    """A node's text still has the spans that are left out."""
+    """The spans that are left out must be in order. A node's text still has them."""
     ranges, at, row = [], 0, 0
-    for start, end in [*sorted(left_out), (len(code), len(code))]:
-        if start >= at:
-            last_row = row + code.count(b"\n", at, start)
-            ranges.append(Range((row, 0), (last_row, 0), at, start))
-        if end > at:
-            at, row = end, row + code.count(b"\n", at, end)
+    for start, end in [*left_out, (len(code), len(code))]:
+        ranges.append(Range((row, 0), (row + code.count(b"\n", at, start), 0), at, start))
+        at, row = end, row + code.count(b"\n", at, end)
     return Parser(_language(), included_ranges=ranges).parse(code).root_node
 
 
