@@ -581,3 +581,12 @@ def test_a_call_in_a_macros_definition_is_said_to_be_unread():
     assert not report.calls
     silenced = read("#define MAKE(p, n) PLAN  // fftscope: ignore\n")
     assert (silenced.unread, silenced.silenced) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    "rest", ["switch (n) {\n#if A\ncase 1: return;\n#endif\n}\n}", "if (n) { work(); }"]
+)
+def test_a_function_whose_leaks_cannot_be_judged_is_not_clean(rest):
+    report = read(f"void f(int n) {{ cufftHandle p; CHECK(PLAN);\n{rest}\n")
+    assert not report.findings
+    assert [each.partition(" ")[0] for each in report.unread] == ["a.cu:1:"]

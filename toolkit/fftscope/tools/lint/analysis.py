@@ -32,6 +32,7 @@ class _Coverage:
 
     def __init__(self) -> None:
         self.visited: set[int] = set()
+        self.unjudged: list[int] = []  # the lines of the functions whose leaks cannot be told
         self._given_up: set[int] = set()
         self._bodies: list[Node] = []
 
@@ -46,6 +47,8 @@ class _Coverage:
         except RecursionError:
             return
         self._bodies.append(body)
+        if reader.is_cut_short and reader.owned and body is not context.file.root:
+            self.unjudged.append(syntax.line_of(function.node))
         self.visited |= reader.visited
         self._given_up.update(*map(syntax.calls_in, reader.given_up))
 
@@ -107,13 +110,14 @@ def analyse(
     members.check(file, (code + header_code).decode(errors="replace"), findings)
     missed = coverage.missed(offsets, root)
     unread = [line for line in lines_at(code, missed) if not findings.is_silenced(line)]
+    unjudged = [line for line in coverage.unjudged if not findings.is_silenced(line)]
     found, silenced = findings.by_line()
     return FileReport(
         findings=found,
         plans=tuple(_constant_plans(context)),
         calls=len(offsets) - len(missed),
-        unread=tuple(describe_unread(source.name, code, unread)),
-        silenced=silenced + len(missed) - len(unread),
+        unread=tuple(describe_unread(source.name, code, unread, unjudged)),
+        silenced=silenced + len(missed) - len(unread) + len(coverage.unjudged) - len(unjudged),
     )
 
 

@@ -17,10 +17,10 @@ class FunctionReader(Loops):
         executions = (re.search(rf"cufftExec[{letters}]2", self._code) for letters in ("RC", "DZ"))
         self.runs_both_precisions = all(executions)
         self._declare_parameters(function)
-        if self._in_turn(function.body.named_children) and not self._is_cut_short:
+        if self._in_turn(function.body.named_children) and not self.is_cut_short:
             self._leave("end", function.body.end_point[0] + 1)
         leaks = self.leaks
-        if self._is_cut_short:  # its clean-up may be in what is missing
+        if self.is_cut_short:  # its clean-up may be in what is missing
             leaks = [leak for leak in leaks if leak.loss in ("replaced", "next turn")]
         first_line, is_main = line_of(function.body), function.name == "main"
         report_leaks(self.findings, leaks, self._code, first_line, self.reached_releases, is_main)

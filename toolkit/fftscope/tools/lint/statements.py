@@ -52,7 +52,7 @@ class Statements(Declarations):
 
     def __init__(self, context: FileContext, function: Function, is_cut_short: bool) -> None:
         super().__init__(context, function.owner)
-        self._function, self._is_cut_short = function, is_cut_short
+        self._function, self.is_cut_short = function, is_cut_short
         self._code = text_of(function.body)
         self._exits: list[Exits] = []
         self._gotos: dict[str, Paths | None] = {}
@@ -111,7 +111,7 @@ class Statements(Declarations):
             if goes_on:
                 goes_on = self._statement(node)
             elif self._gotos and any(f"{label}:" in text_of(node) for label in self._gotos):
-                self._is_cut_short = True  # a jump into a block is not followed
+                self.is_cut_short = True  # a jump into a block is not followed
                 self.given_up.append(node)
         return goes_on
 
@@ -139,7 +139,7 @@ class Statements(Declarations):
 
     def _unreadable(self, node: Node) -> bool:
         self.give_up(node)
-        self._is_cut_short |= bool(re.search(r"[{}]|return|goto|Destroy|Free", text_of(node)))
+        self.is_cut_short |= bool(re.search(r"[{}]|return|goto|Destroy|Free", text_of(node)))
         return True
 
     def _expression(self, node: Node) -> bool:

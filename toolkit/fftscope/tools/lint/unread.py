@@ -41,7 +41,11 @@ def lines_at(code: bytes, offsets: Iterable[int]) -> Iterator[int]:
         yield line
 
 
-def describe_unread(name: str, code: bytes, lines: list[int]) -> Iterator[str]:
+def describe_unread(
+    name: str, code: bytes, lines: list[int], functions: list[int]
+) -> Iterator[str]:
+    for line in functions:
+        yield printable(f"{name}:{line}: part of this function, so it is not checked for leaks")
     if not lines:
         return
     ends = lines_at(code, (end for found in syntax.MACRO.finditer(code) for end in found.span()))
