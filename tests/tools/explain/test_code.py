@@ -118,3 +118,12 @@ def test_public_posts_give_their_transforms(name, transform):
 @pytest.mark.parametrize("name", ["square", "rows"])
 def test_public_posts_leave_statuses_unchecked(name):
     assert [found.kind for found in public(name)[0].lint.findings] == ["unchecked_status"]
+
+
+@pytest.mark.parametrize("jump", ["return", "continue", "break"])
+def test_a_leak_at_any_jump_under_an_if_does_not_decide(jump):
+    code = CLEAN.replace("    cufftHandle", "    while (more()) {\n    cufftHandle") + "}\n"
+    code = code.replace("    CHECK(cufftDestroy", f"    if (bad()) {jump};\n    CHECK(cufftDestroy")
+    result = explain(post(code))
+    assert lines_of(result, "leak") == {line_of(post(code), "bad()")}
+    assert verdict(result) is None

@@ -4,8 +4,6 @@ from tree_sitter import Node
 
 from fftscope.tools.lint import syntax
 
-_EXITS = {"return_statement", "goto_statement", "throw_statement", "continue_statement"}
-
 
 def conditional_exits(text: str) -> set[int]:
     """Their lines."""
@@ -14,7 +12,7 @@ def conditional_exits(text: str) -> set[int]:
     waiting: list[tuple[Node, bool]] = [(syntax.parse(code), False)]
     while waiting:
         node, is_conditional = waiting.pop()
-        if is_conditional and node.type in _EXITS:
+        if is_conditional and node.type in syntax.JUMPS:
             lines.add(node.start_point[0] + 1)
         is_conditional |= node.type == "if_statement"
         waiting += ((child, is_conditional) for child in node.named_children)

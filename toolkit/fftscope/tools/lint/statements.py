@@ -15,6 +15,7 @@ from fftscope.tools.lint.paths import HELD, UNKNOWN, Paths, joined
 from fftscope.tools.lint.source_file import Function
 from fftscope.tools.lint.syntax import (
     ENDS_PROGRAM,
+    JUMPS,
     NAME,
     SOUNDS_FATAL,
     arguments_of,
@@ -25,15 +26,6 @@ from fftscope.tools.lint.syntax import (
 )
 
 RELEASES = re.compile(r"cufftDestroy|cudaFree")
-_JUMPS = frozenset(
-    {
-        "return_statement",
-        "throw_statement",
-        "goto_statement",
-        "break_statement",
-        "continue_statement",
-    }
-)
 _COUNTED = re.compile(r"\b(\w+) ?(?:\+\+|[|+]=|= ?[2-9];)|\+\+(\w+)")
 
 
@@ -326,7 +318,7 @@ class Statements(Declarations):
 def _ends_abruptly(node: Node | None) -> bool:
     while node and node.type == "compound_statement" and node.named_child_count:
         node = node.named_children[-1]
-    return node is not None and (node.type in _JUMPS or _ends_program(node))
+    return node is not None and (node.type in JUMPS or _ends_program(node))
 
 
 def _ends_program(statement: Node) -> bool:

@@ -26,6 +26,15 @@ ENDS_PROGRAM = re.compile(
 )
 SOUNDS_FATAL = re.compile(r"(?i:\w*(?<!no_)(?:fatal|throw|abort|panic)\w*|die|error)")
 DEFERS = re.compile(r"[A-Z_]*(?:DEFER|SCOPE|FINALLY|(?:ON|AT)_?EXIT)")  # macros that run later
+JUMPS = frozenset(
+    {
+        "return_statement",
+        "throw_statement",
+        "goto_statement",
+        "break_statement",
+        "continue_statement",
+    }
+)
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CHECK_WITHOUT_SEMICOLON = re.compile(
