@@ -26,8 +26,8 @@ class Returned(NamedTuple):
     "cudaError_t multiplyConjugate(cufftComplex *target, const cufftComplex *other, int count)"
 )
 def multiply_conjugate(session: Session, target: int, other: int, count: int) -> str:
-    if session.fault:
-        return session.gpu.failed("multiply", session.fault)
+    if failure := session.faulted("multiply"):
+        return failure
     on_device = session.memory.on_device
     return session.gpu.multiply_conjugate(on_device(target), on_device(other), count)
 

@@ -33,6 +33,11 @@ class Rows(NamedTuple):
         return (height - 1) * self.pitch + width
 
 
+def are_dense(target: Rows, source: Rows, width: int) -> bool:
+    """Whether a copy's rows leave no gap on either side."""
+    return target.pitch == source.pitch == width
+
+
 def is_device_address(address: int) -> bool:
     return address in _DEVICE_ADDRESSES
 
@@ -73,7 +78,7 @@ class Memory:
             self._process.write(address, struct.pack(f"={code}", *values))
 
     def copy(self, target: Rows, source: Rows, width: int, height: int) -> str:
-        if target.pitch == source.pitch == width:
+        if are_dense(target, source, width):
             return self._copy_run(target.address, source.address, width * height)
         rows = max(1, _PIECE // max(target.pitch, source.pitch))
         for first in range(0, height, rows):
@@ -101,10 +106,10 @@ class Memory:
         while self._on_the_way:
             self.write(*self._on_the_way.pop(0))
 
-    def deliver_to(self, side: Rows, width: int, height: int) -> None:
+    def is_awaited(self, side: Rows, width: int, height: int) -> bool:
+        """Whether a deferred copy has yet to arrive in these rows."""
         end = side.address + side.span(width, height)
-        if any(at < end and side.address < at + part.size for at, part in self._on_the_way):
-            self.deliver()
+        return any(at < end and side.address < at + part.size for at, part in self._on_the_way)
 
     def fill(self, address: int, value: int, nbytes: int) -> str:
         piece = np.full(min(nbytes, _PIECE), value % 256, np.uint8)

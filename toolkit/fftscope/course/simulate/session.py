@@ -28,6 +28,14 @@ from fftscope.course.simulate.source import SourceSites
 from fftscope.findings.finding import at_line
 from fftscope.jobs.job import Job
 
+_CALL_MODULES = (
+    "allocation_calls",
+    "copy_calls",
+    "device_calls",
+    "stream_calls",
+    "cufft_calls",
+    "course_calls",
+)
 _LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2
 _NULL_PAGE = 4096
 _MOST_NOTES = 5
@@ -54,7 +62,7 @@ class ThreadState:
 
 @cache
 def all_functions() -> Sequence[CFunction]:
-    for module in ("cuda_calls", "cufft_calls", "course_calls"):  # each registers its own
+    for module in _CALL_MODULES:  # each registers its own
         import_module(f"{__package__}.{module}")
     return tuple(FUNCTIONS)
 
@@ -89,6 +97,10 @@ class Session:
         if self.thread.own_stream is None:
             _, self.thread.own_stream = self.gpu.stream_create()
         return self.thread.own_stream
+
+    def faulted(self, name: str) -> Status | None:
+        """The failure of this call, if the device has faulted."""
+        return self.gpu.failed(name, self.fault) if self.fault else None
 
     def refuse(self, name: str, why: str) -> str:
         """The runtime's own answer says only that some argument is invalid."""
