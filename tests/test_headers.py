@@ -6,7 +6,7 @@ import pynvml
 import pytest
 
 from fftscope.core import status
-from fftscope.core.transform import FORWARD, INVERSE, TYPE_CODES, TYPES
+from fftscope.core.transform import DATA_TYPE_CODES, FORWARD, INVERSE, TYPE_CODES, TYPES
 from fftscope.devices import cuda_stack, cufft, driver, emulated
 from tests.support.headers import constants, real_header
 
@@ -32,7 +32,7 @@ def test_directions_and_types():
 @pytest.mark.parametrize(("precision", "bits"), [("half", 16), ("single", 32), ("double", 64)])
 def test_data_types(precision, bits):
     declared = constants("library_types.h")
-    assert cufft._DATA_TYPES[precision] == (
+    assert DATA_TYPE_CODES[precision] == (
         declared[f"CUDA_R_{bits}F"],
         declared[f"CUDA_C_{bits}F"],
     )

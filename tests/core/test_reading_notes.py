@@ -161,3 +161,17 @@ def test_a_scope_has_the_note():
     with fftscope.scope("8.192 MiB", **EMULATED) as gpu:
         pass
     assert says(gpu.report().notes, "8192MiB")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("512^3 --budget 1.5GiB", "512^3 was read as one length"),
+        ("1024 --budget 16000", "write 16000MiB"),
+        ("38720x38720 --card t4 --budget 24GB", "more than the T4 has free"),
+    ],
+)
+def test_a_note_that_may_change_the_verdict_stands_with_it(arguments, words):
+    printed = fftscope_command("fit", *arguments.split(), "--backend", "emulated").out
+    assert words in printed.partition("\n\n")[0]
+    assert printed.count(words) == 1

@@ -71,3 +71,15 @@ def test_the_padding_of_a_real_transform_in_place_is_no_stride(batch, pitch, is_
 def test_a_layout_must_be_one():
     with pytest.raises(fftscope.InputError, match="layout"):
         Transform(8, layout={"istride": 2})
+
+
+@pytest.mark.parametrize(
+    ("typed", "precision"), [("FP16", "half"), ("complex64", "single"), ("float64", "double")]
+)
+def test_a_precision_may_be_named_as_a_type(typed, precision):
+    assert Transform(64, precision=typed) == Transform(64, precision=precision)
+
+
+def test_a_double_type_given_as_a_kind_says_how_to_write_it():
+    with pytest.raises(InputError, match="the kind r2c and the precision double"):
+        Transform(64, kind="d2z")

@@ -287,4 +287,4 @@ def test_running_out_of_memory_has_the_runtimes_number():
 def test_a_scope_with_no_finding_says_what_it_did_not_check():
     with fftscope.scope(backend="emulated") as gpu:
         gpu.destroy(gpu.plan(64)[1])
-    assert "not checked" in str(gpu.report())
+    assert "Not checked: the values" in str(gpu.report())

@@ -45,8 +45,8 @@ from .tools.explain.result import ExplainResult as ExplainResult
 from .tools.export.export import export as export
 from .tools.fit.fit import fit as fit
 from .tools.fit.result import FitResult as FitResult
-from .tools.limit.limit import LimitResult as LimitResult
 from .tools.limit.limit import limit as limit
+from .tools.limit.result import LimitResult as LimitResult
 from .tools.lint.lint import lint as lint
 from .tools.lint.result import LintResult as LintResult
 from .tools.run.result import RunResult as RunResult

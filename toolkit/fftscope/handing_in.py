@@ -1,10 +1,10 @@
 """`fftscope.hand_in`. It stands above the course because it needs `reporting` for its page."""
 
 from fftscope.core.errors import InputError, RecordError
+from fftscope.core.provenance import now
 from fftscope.core.records import StrPath, check_writable, user_path
 from fftscope.core.text import printable
 from fftscope.core.version import __version__
-from fftscope.course.progress.attempt import now
 from fftscope.course.progress.hand_in import HandInResult, file_names, learner_name, new_id
 from fftscope.course.progress.progress import progress
 from fftscope.course.progress.store import VARIABLE

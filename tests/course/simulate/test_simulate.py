@@ -5,6 +5,7 @@ import threading
 import time
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -13,8 +14,10 @@ from hypothesis import strategies as st
 
 import fftscope
 from fftscope.course.simulate import compiler, process
+from fftscope.course.simulate.diagnostics import compile_problems
 from fftscope.course.simulate.headers import RUNTIME
 from fftscope.course.simulate.marking import Marking
+from fftscope.course.simulate.source import ProgramText
 from fftscope.devices.recorder import is_recording
 from tests.support.cli import fftscope_command
 
@@ -326,3 +329,63 @@ def test_marking_moves_no_line_of_any_text(text):
     marking = Marking(text, ["cudaFree"])
     assert marking.marked().count(b"\n") == marking.plain().count(b"\n") == text.count("\n")
     assert all(1 <= line <= text.count("\n") + 1 for line in marking.launch_lines())
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *("program.cu:2:1: error: 'cudaFoo' was not declared", "program.cu:99: error: x"),
+                *("In file included from program.cu:1:", "x.h:0:0: fatal error: \x1b[1m'", ""),
+                "undefined reference to `f'",
+            ]
+        )
+        | st.text(max_size=12),
+        min_size=1,
+    )
+)
+def test_whatever_a_compiler_prints_gives_a_problem(lines):
+    source = ProgramText.of_text("int main() {\n  cudaFoo();\n}")
+    printed = "\n".join(lines).replace("program.cu", source.compiled_name)
+    build = SimpleNamespace(declared=frozenset({"cudaFree"}), folder=Path("build"))
+    problems = compile_problems(printed, source, build)
+    assert problems
+    assert all(each.line in (None, 1, 2, 3) and "\x1b" not in each.message for each in problems)
+
+
+def test_an_exported_program_runs():
+    result = simulated(fftscope.export((70, 90), "1GiB"))
+    assert result.ok
+    assert "ballast   status  0" in result.output
+    assert "result correct" in result.output
+
+
+def test_values_that_are_not_real_lead_to_no_comparison():
+    result = simulated(fftscope.export((7001, 7001)))
+    assert not result.values_are_real
+    assert "Next: For real values" in str(result)
+
+
+def test_an_allocation_that_may_fail_is_judged_as_in_a_trace():
+    probe = "void *big;\nif (!cudaMalloc(&big, 1ull << 40)) cudaFree(big);"
+    handled, fatal = simulated(in_main(probe)), simulated(in_main(f"{probe} else return 1;"))
+    assert (handled.ok, handled.other_failures) == (True, ())
+    assert "Memory ran out at" in handled.notes[0]
+    assert (fatal.ok, len(fatal.other_failures)) == (False, 1)
+
+
+def test_a_buffer_inside_an_arena_is_said_to_be_unchecked():
+    body = """char *arena; cufftHandle p; cudaMalloc(&arena, 1 << 26);
+        cufftPlan1d(&p, 64, CUFFT_C2C, 1); cufftComplex *x = (cufftComplex *)(arena + 4096);
+        cufftExecC2C(p, x, x, CUFFT_FORWARD); cufftDestroy(p); cudaFree(arena);"""
+    assert any("arena" in each for each in simulated(in_main(body)).unchecked)
+
+
+def test_failures_that_are_not_shown_are_counted():
+    assert "And 4 more failures" in str(simulated(in_main("cudaSetDevice(9);\n" * 12)))
+
+
+def test_another_width_is_not_taken_for_a_slip():
+    (problem,) = simulated(in_main("cudaDataType type = CUDA_C_16F;")).problems
+    assert problem.kind == "unsupported"
+    assert "Did you mean" not in problem.message

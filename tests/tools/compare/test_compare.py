@@ -349,3 +349,22 @@ def test_arrays_on_the_gpu(axis):
     assert (result.matches, result.precision) == (True, "half")
     with pytest.raises(InputError, match="Cannot read the input"):
         compare(halves.bfloat16(), halves)
+
+
+@pytest.mark.parametrize("signal", [IMAGE, REAL], ids=["complex", "real"])
+def test_a_round_trip_without_its_scale_is_named(signal):
+    result = compare(signal, signal * signal.size)
+    assert ids(result) == ["normalisation"]
+    assert "the input times 240" in result.causes[0].why
+    assert not compare(signal, signal * 7).causes
+
+
+def test_a_match_by_memory_alone_says_so_in_its_headline():
+    for output, is_said in ((SPECTRUM.T, True), (SPECTRUM, False)):
+        assert ("transposed" in str(compare(IMAGE, output)).splitlines()[0]) == is_said
+
+
+def test_a_structs_parts_are_told_by_their_names():
+    pairs = np.empty(IMAGE.shape, [("im", "f4"), ("re", "f4")])
+    pairs["re"], pairs["im"] = IMAGE.real, IMAGE.imag
+    assert compare(pairs, SPECTRUM).matches

@@ -86,7 +86,7 @@ def test_a_full_card_does_not_explain_a_bad_size(machine):
 
 def test_a_transform_that_would_fit_on_the_idle_card(machine):
     hold(machine, 4 * GIB, MemoryHolder(1, None, 20 * GIB))
-    assert outcome(transform="32768x32768") == ("busy", "other_process")
+    assert outcome(transform="16384x32768") == ("busy", "other_process")
     assert outcome(transform="65536x65536") == ("busy", "too_big")
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import fftscope
 from fftscope import InputError, Transform, explain
-from fftscope.core.status import CUFFT_STATUSES, RETIRED_STATUSES
+from fftscope.core.status import CUFFT_STATUSES, FAULTS, RETIRED_STATUSES
 from fftscope.tools.explain.log_reader import read
 from tests.tools.explain import logs
 
@@ -319,3 +319,13 @@ def test_memory_does_not_grow_with_the_log(ending):
 
     peak(1)  # compiles the patterns
     assert peak(30) < peak(3) + 200_000  # the longer log is 540,000 characters longer
+
+
+def test_a_status_in_a_conditional_expression_is_source_code():
+    assert not fftscope.explain("return ok ? CUFFT_SUCCESS : CUFFT_INTERNAL_ERROR;").errors
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_every_fault_is_known_by_both_its_names(name):
+    for written in (name, f"CUDA_ERROR_{FAULTS[name].driver_name}"):
+        assert fftscope.explain(f"failed: {written}").errors, written

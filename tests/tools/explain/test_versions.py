@@ -5,7 +5,7 @@ import pytest
 import fftscope
 from fftscope import Transform
 
-FAILURE = "RuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR"
+FAILURE = "cuFFT error: CUFFT_INTERNAL_ERROR"
 CUBE = {"transform": Transform("512x512x512", kind="r2c"), "budget": "600MiB"}
 
 
@@ -32,7 +32,7 @@ def test_the_version_that_the_log_states_is_modelled(lines, cufft):
 
 
 def test_a_version_that_is_given_overrides_the_logs():
-    assert fftscope.explain(f"torch 2.5.1+cu124\n{FAILURE}", cuda="13.0", **CUBE).fit.fits
+    assert fftscope.explain(f"nvidia-cufft-cu12==11.2.1.3\n{FAILURE}", cuda="13.0", **CUBE).fit.fits
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,9 @@ def test_a_card_is_not_taken_to_be_idle(card, is_too_big):
 def test_the_status_of_an_unplanned_handle_under_cuda_12_suggests_that():
     result = fftscope.explain("CUFFT_INCOMPLETE_PARAMETER_LIST")
     assert (result.decided, "bad_handle" in [cause.id for cause in result.causes]) == (False, True)
+
+
+@pytest.mark.parametrize(("cufft", "cuda"), [("11.0.0", "12.0"), ("11.0", "12.3")])
+def test_a_cufft_rules_out_what_its_cuda_does(cufft, cuda):
+    by_cufft = fftscope.explain(symptom="memory-climbs", cufft=cufft)
+    assert by_cufft.ruled_out == fftscope.explain(symptom="memory-climbs", cuda=cuda).ruled_out

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import fftscope
+from fftscope.core import text_sources
 from fftscope.tools.lint import files
 from fftscope.views.results.lint import describe
 from fftscope.views.text import styled_text
@@ -103,7 +104,7 @@ def test_a_folder_is_walked_once(write):
     ids=["oversized", "compressed", "wide"],
 )
 def test_a_file_that_is_skipped_is_named_and_is_not_clean(write, monkeypatch, content):
-    monkeypatch.setattr(files, "MOST_BYTES", 4 * len(CLEAN))
+    monkeypatch.setattr(text_sources, "MOST_SOURCE_BYTES", 4 * len(CLEAN))
     paths = write("good.cu", CLEAN), write("odd.cu", content)
     result = fftscope.lint(paths, fail_on="error", allow_no_cufft=True, sarif="out.sarif")
     assert (result.ok, result.files, result.findings) == (False, 1, ())

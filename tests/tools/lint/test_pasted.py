@@ -143,3 +143,14 @@ def test_time_is_linear(piece):
     started = time.process_time()
     find_code(CLEAN + piece * (40_000 // len(piece)) + "x")
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda line: f"\x1b[32m{line}\x1b[0m", lambda line: line.replace("_", "\\_")],
+    ids=["colours", "markdown"],
+)
+def test_code_is_mended_as_a_log_is(spoil):
+    lines = "cufftHandle p;", "cufftPlan1d(&p, 1024, CUFFT_C2C, 3);", "cufftDestroy(p);"
+    (found,) = fftscope.lint(text="\n".join(map(spoil, lines))).transforms
+    assert found.transform == fftscope.Transform(1024, 3)

@@ -8,6 +8,7 @@ import re
 
 import pytest
 
+import fftscope
 from fftscope.core.transform import Transform
 from fftscope.tools.lint.analysis import analyse
 from fftscope.tools.lint.report import SourceText
@@ -49,6 +50,15 @@ def cases(text):
 
 
 @cases("""
+an unknown check whose first branch only reports
+if (failed(PLAN)) { document_failure(n); } else { RUN; cufftDestroy(p); }
+
+an unknown check whose first branch frees something else
+if (failed(PLAN)) { cudaFree(d); } else { RUN; cufftDestroy(p); }
+
+an unknown check whose first branch uses the plan
+if (succeeded(PLAN)) { use_and_destroy(p); } else { report(n); }
+
 never destroyed
 PLAN; // <- leaked_plan
 RUN;
@@ -590,3 +600,57 @@ def test_a_function_whose_leaks_cannot_be_judged_is_not_clean(rest):
     report = read(f"void f(int n) {{ cufftHandle p; CHECK(PLAN);\n{rest}\n")
     assert not report.findings
     assert [each.partition(" ")[0] for each in report.unread] == ["a.cu:1:"]
+
+
+@pytest.mark.parametrize("name", ["n", "cur"])
+def test_a_helpers_arithmetic_is_followed_whatever_its_names(name):
+    assert_as_marked(
+        f"int half(int {name}) {{ return {name} / 2; }}\n"
+        + function(
+            "cudaMalloc(&d, half(1024) * 8);\ncufftPlan1d(&p, 1024, CUFFT_C2C, 1);\n"
+            "RUN; // <- buffer_too_small\ncufftDestroy(p);"
+        )
+    )
+
+
+@pytest.mark.parametrize("call", ["cufftExecC2C", "cufftXtExec"])
+def test_a_buffer_that_a_helper_transforms_is_followed(call):
+    code = f"""void run(cufftHandle p, cufftComplex *d) {{ {call}(p, d, d, CUFFT_FORWARD); }}
+        void f(cufftHandle p) {{ cufftComplex *d; cudaMalloc(&d, 800); run(p, d); }}"""
+    assert "leaked_buffer" in [each.kind for each in read(code).findings]
+
+
+def xt_program(types, nbytes):
+    return function(f"""long long shape[] = {{32, 32}}; size_t work; void *x;
+        cudaMalloc(&x, {nbytes}); cufftCreate(&p);
+        cufftXtMakePlanMany(p, 2, shape, NULL, 1, 0, {types[0]}, NULL, 1, 0, {types[1]}, 3, &work,
+                            {types[1]});
+        cufftXtExec(p, x, x, CUFFT_FORWARD); cufftDestroy(p); cudaFree(x);""")
+
+
+@pytest.mark.parametrize(
+    ("types", "transform"),
+    [
+        (("CUDA_C_32F", "CUDA_C_32F"), Transform((32, 32), 3)),
+        (("CUDA_R_64F", "CUDA_C_64F"), Transform((32, 32), 3, "r2c", "double")),
+    ],
+)
+def test_an_xt_plan_is_read(types, transform):
+    for nbytes, is_short in ((transform.data_bytes, False), (transform.data_bytes - 8, True)):
+        report = read(xt_program(types, nbytes))
+        assert [plan.transform for plan in report.plans] == [transform]
+        assert ("buffer_too_small" in [each.kind for each in report.findings]) == is_short
+
+
+def test_a_plan_whose_type_is_not_read_is_said_to_be_unchecked():
+    for types, is_said in (("CUDA_C_16F", True), ("CUDA_C_32F", False)):
+        unchecked = fftscope.lint(text=xt_program((types, types), 99_000)).unchecked
+        assert any("half precision" in each for each in unchecked) == is_said
+
+
+def test_a_buffer_that_suits_the_lengths_in_the_other_order_says_so():
+    code = function("""float *in; cufftComplex *out;
+        cudaMalloc(&in, 480 * 640 * 4); cudaMalloc(&out, 480 * 321 * 8);
+        cufftPlan2d(&p, 640, 480, CUFFT_R2C); cufftExecR2C(p, in, out);""")
+    (short,) = (each for each in read(code).findings if each.kind == "buffer_too_small")
+    assert "for the lengths 480×640" in short.message

@@ -231,3 +231,8 @@ def test_a_measured_plot_says_that_its_failures_stand_at_modelled_heights():
     figure = sweep_figure(fftscope.load(Path(__file__).parents[2] / "samples/v1-sweep.json"))
     labels = [text.get_text() for text in figure.legends[0].get_texts()]
     assert "failed (drawn at the model's figures)" in labels
+
+
+def test_a_range_of_sizes_needs_no_shape():
+    rows = fftscope.sweep(vary="size", from_=1000, to=1002, backend="emulated").rows
+    assert [row.shape for row in rows] == [(1000,), (1001,), (1002,)]

@@ -90,7 +90,7 @@ def test_rows_that_are_left_out_are_owned_up_to(torch, monkeypatch):
         for length in range(101, 141, 2):
             torch.fft.fft(torch.Tensor(length))
     assert [row.shape[0] for row in seen.inventory] == [139, 137, 135, 133]
-    assert "The inventory leaves out the 16 lightest plans." in seen.notes
+    assert "The inventory leaves out 16 plans, as the lightest." in seen.notes
 
 
 @pytest.mark.parametrize(("lengths", "has_lines"), [([64], False), ([64, 128], True)])

@@ -103,7 +103,10 @@ def _deliver(call: Invocation, result: Record, failed_saves: list[str]) -> NoRet
         except RecordError as error:
             failed_saves = [*failed_saves, str(error)]
     view = view_of(result.record_kind)
-    print(result.to_json()) if call.json else terminal.show(*view.with_next_step(result))
+    if call.json:
+        print(result.to_json())
+    else:
+        terminal.show(*view.with_next_step(result))
     if failed_saves:
         raise UnsavedError(" ".join(failed_saves), result)
     raise typer.Exit(1 if view.is_bad_news(result) else 0)

@@ -15,9 +15,9 @@ from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import LAYOUT, TRANSFORM, Flag
 from fftscope.core.errors import InputError
 from fftscope.core.records import user_path
-from fftscope.core.text_sources import LOG_NAME, Log
 from fftscope.core.transform import Transform, as_transform
 from fftscope.tools.explain.circumstances import WHENS
+from fftscope.tools.explain.log_source import LOG_NAME, Log
 from fftscope.tools.explain.questions import ANSWERS
 from fftscope.tools.explain.status_names import bare_name, bare_number
 from fftscope.tools.explain.symptoms import SYMPTOMS
@@ -59,7 +59,7 @@ def explain(call: Invocation, words: Annotated[list[str] | None, _WORDS] = None)
 def _input(is_optional: bool) -> Log | None:
     if sys.stdin is None or (sys.stdin.isatty() and is_optional):
         return None
-    return terminal.pasted("log") if sys.stdin.isatty() else sys.stdin.buffer
+    return terminal.standard_input("log")
 
 
 def _named_log(words: list[str]) -> Log:

@@ -1,8 +1,7 @@
 """`fftscope lint`."""
 
-import sys
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -10,7 +9,6 @@ import fftscope
 from fftscope.cli import options, terminal
 from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import Flag
-from fftscope.core.errors import InputError
 from fftscope.core.records import user_path
 from fftscope.tools.lint.files import SourceFiles
 
@@ -24,18 +22,16 @@ _PATHS = Argument(
     fftscope.lint,
     fail_on=options.FAIL_ON,
     allow_no_cufft=Flag("Exit 0 if the source never calls cuFFT, as a commit hook needs."),
+    cuda=Flag("Price plans for this CUDA, such as 12.4. By default 13.0.", "VERSION"),
     sarif=Flag("Also write the findings as SARIF.", "FILE", Path),
 )
 def lint(call: Invocation, paths: Annotated[list[str] | None, _PATHS] = None) -> object:
     """Read source code, and name its cuFFT mistakes by file and line."""
-    given = [_input() if path == "-" else path for path in dict.fromkeys(paths or ())]
+    given = [
+        terminal.standard_input("code") if path == "-" else path
+        for path in dict.fromkeys(paths or ())
+    ]
     if call.output and user_path(call.output).exists():
         named = (user_path(each) for each in given if isinstance(each, str))
         call.will_read(*given, *SourceFiles(named).paths)
     return call(given, overwrite=call.overwrite)
-
-
-def _input() -> IO[bytes]:
-    if sys.stdin is None:
-        raise InputError("Standard input is closed. Give a file or a folder.")
-    return terminal.pasted("code") if sys.stdin.isatty() else sys.stdin.buffer

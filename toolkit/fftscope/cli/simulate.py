@@ -1,14 +1,13 @@
 """`fftscope simulate`."""
 
-import sys
 from typing import Annotated
 
 from typer import Argument
 
 import fftscope
+from fftscope.cli import terminal
 from fftscope.cli.command import Invocation, command
 from fftscope.cli.options import FAIL_ON, Flag
-from fftscope.core.errors import InputError
 
 _FILE = Argument(metavar="FILE", help="C, C++ or CUDA host code. - is standard input.")
 _WORDS = Argument(metavar="[-- ARGUMENT...]", help="The program's own arguments.")
@@ -23,8 +22,6 @@ def simulate(
     call: Invocation, file: Annotated[str, _FILE], words: Annotated[list[str] | None, _WORDS] = None
 ) -> object:
     """Compile and run a host program with or without a GPU, and name its cuFFT mistakes."""
-    if file == "-" and sys.stdin is None:
-        raise InputError("Standard input is closed. Give a file.")
-    source = sys.stdin.buffer if file == "-" else file
+    source = terminal.standard_input("code") if file == "-" else file
     call.will_read(source, *(words or ()))
     return call(source, arguments=words or ())

@@ -22,7 +22,8 @@ def parse_stage(text: str) -> Transform:
     app.command(add_help_option=False)(build)
     try:
         stage: Transform = app(shlex.split(text), standalone_mode=False)
-    except (InputError, ValueError, typer.TyperException) as error:
-        problem = getattr(error, "format_message", error.__str__)()
-        raise InputError(f"In --then {text!r}: {problem}") from None
+    except ValueError as error:
+        raise InputError(f"In --then {text!r}: {error}") from None
+    except typer.TyperException as error:
+        raise InputError(f"In --then {text!r}: {error.format_message()}") from None
     return stage

@@ -36,8 +36,8 @@ def _split_shapes(text: str) -> list[str]:
     csv=Flag("Also write the rows here.", "FILE", Path),
     plot=Flag("Also draw them here.", "PNG", Path),
 )
-def sweep(call: Invocation, shapes: Annotated[list[str], _SHAPES]) -> object:
+def sweep(call: Invocation, shapes: Annotated[list[str] | None, _SHAPES] = None) -> object:
     """Measure memory and time over several sizes or batches."""
-    text = shape_text(shapes)
+    text = shape_text(shapes) if shapes else ""
     with terminal.ctrl_c_as_cancel() as cancel:
         return call(*_split_shapes(text), overwrite=call.overwrite, cancel=cancel)

@@ -6,11 +6,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import IO
 
 from rich.console import Console
 from rich.text import Text
 
-from fftscope.core.errors import CancelledError
+from fftscope.core.errors import CancelledError, InputError
 from fftscope.core.text import printable
 from fftscope.views.blocks import Block
 from fftscope.views.text import styled_text
@@ -26,8 +27,12 @@ def show(*blocks: Block, stderr: bool = False) -> None:
         console.print(text, soft_wrap=True)
 
 
-def pasted(what: str) -> io.BytesIO:
-    """Read it from the terminal before the spinner starts, which would draw over the paste."""
+def standard_input(what: str) -> IO[bytes]:
+    """A terminal is read now, before the spinner starts, which would draw over the paste."""
+    if sys.stdin is None:
+        raise InputError(f"Standard input is closed. Give the {what} as a file.")
+    if not sys.stdin.isatty():
+        return sys.stdin.buffer
     end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
     print(f"Paste the {what}, then press {end} on a new line.", file=sys.stderr)
     return io.BytesIO(sys.stdin.buffer.read())

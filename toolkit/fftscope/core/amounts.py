@@ -180,7 +180,7 @@ def parse_amount(value: object, what: str = "budget") -> int:
     """Read bytes from 1024, "512MiB", "1.5 GB" or "2g". GB is 10^9; GiB and a bare g are 2^30."""
     if isinstance(value, str):
         amount = _amount_from_text(value, what)
-        if reading := _mark_reading(value, what):
+        if reading := _mark_reading(value, what) or _bare_reading(value, amount, what):
             note_reading(reading)
     elif isinstance(value, float) and abs(value) < float("inf"):
         amount = int(value)
@@ -213,6 +213,13 @@ def _mark_reading(typed: str, what: str) -> str | None:
         f"The {what} {number} {unit} was read as {taken} {unit}. "
         f"If the {mark}, write {other}{unit}."
     )
+
+
+def _bare_reading(typed: str, amount: int, what: str) -> str | None:
+    """nvidia-smi counts in MiB. Under 1024, a result's own headline suggests GiB."""
+    if not (typed.strip().isdigit() and KIB <= amount < MIB // 2):
+        return None
+    return f"The {what} {amount} was read as bytes. For mebibytes, write {amount}MiB."
 
 
 def _amount_from_text(typed: str, what: str) -> int:

@@ -1,4 +1,4 @@
-"""Users' .npy files."""
+"""Users' arrays, and their .npy files."""
 
 from pathlib import Path
 from typing import Any
@@ -32,3 +32,17 @@ def map_npy(path: Path) -> NDArray[Any]:
             f"{path} is damaged, or is no .npy file of numbers: {error!s:.200}. Pickled files, "
             "archives, text and raw bytes are not read: write the array with numpy.save."
         ) from error
+
+
+def parts_of_pair(array: Any) -> tuple[Any, Any] | None:
+    """The real and the imaginary field of a struct of two, such as float2, by their names."""
+    names = array.dtype.names or ()
+    if len(names) != 2:
+        return None
+    real, imaginary = sorted(names, key=lambda name: name.lower().startswith(("q", "im")))
+    return array[real], array[imaginary]
+
+
+def plain_tensor(tensor: Any) -> Any:
+    """A PyTorch tensor shares no memory that autograd has touched, and conj() only sets a flag."""
+    return tensor.detach().resolve_conj().resolve_neg()

@@ -120,4 +120,9 @@ def _source_line(path: str, line: int) -> str | None:
                 text = next(islice(file, max(0, line - 1), None), "")
         elif path in linecache.cache:  # a cell
             text = linecache.getline(path, line)
-    return printable(text.strip().expandtabs(1))[:_MOST_CODE] or None
+    return shown_code(text)
+
+
+def shown_code(line: str) -> str | None:
+    """A line of source, as a finding quotes it."""
+    return printable(line.strip().expandtabs(1))[:_MOST_CODE] or None

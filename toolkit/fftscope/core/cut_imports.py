@@ -8,6 +8,8 @@ import sys
 import traceback
 from typing import Any
 
+from fftscope.core.errors import chain_of
+
 
 class _Reminder:
     def __init__(self) -> None:
@@ -36,10 +38,7 @@ def remind_to_restart(shell: Any) -> None:
 
 def _cut_package(error: BaseException | None) -> str | None:
     """The innermost library whose import an interrupt ended, even if it raised another error."""
-    chain: list[BaseException] = []
-    while error is not None and error not in chain:
-        chain.append(error)
-        error = error.__cause__ or error.__context__
+    chain = list(chain_of(error))
     if not any(isinstance(each, KeyboardInterrupt) for each in chain):
         return None
     packages = [

@@ -1,5 +1,6 @@
 """What fftscope raises. Where a function returns a result, a refusal by cuFFT is part of it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -41,3 +42,12 @@ class CancelledError(FftscopeError):
 
 class WorkerLostError(FftscopeError):
     """The worker process crashed or hung. The next job starts a new one."""
+
+
+def chain_of(error: BaseException | None, *, causes_only: bool = False) -> Iterator[BaseException]:
+    """The error, and then each one that led to it. A chain can be a loop."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or (None if causes_only else error.__context__)

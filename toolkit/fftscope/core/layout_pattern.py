@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fftscope.core.layout import BufferShape, Layout
-from fftscope.core.transform import Transform, choose, contiguous, unchecked
+from fftscope.core.transform import Transform, checked, choose, contiguous, unchecked
 
 PRESETS = ("rows", "columns", "pitched", "interleaved")
 _PITCH_BYTES = 512  # what cudaMallocPitch rounds a row up to
@@ -50,7 +50,7 @@ def in_same_pattern(transform: Transform, **changes: Any) -> Transform:
 
 def varied(transform: Transform, **changes: Any) -> Transform:
     """The same, validated."""
-    return replace(in_same_pattern(transform, **changes))
+    return checked(in_same_pattern(transform, **changes))
 
 
 def _follow(example: BufferShape, side: BufferShape) -> BufferShape:

@@ -5,6 +5,12 @@ from fftscope.core.layout import REAL_BYTES, BufferShape, Layout
 from fftscope.core.transform import Transform, as_planned, type_name
 
 INT_MAX = 2**31 - 1
+# The real type of each precision, and the complex one.
+_C_TYPES = {
+    "half": ("half", "half2"),
+    "single": ("cufftReal", "cufftComplex"),
+    "double": ("cufftDoubleReal", "cufftDoubleComplex"),
+}
 
 
 def plan_call(transform: Transform) -> str:
@@ -33,6 +39,12 @@ def plan_call(transform: Transform) -> str:
         arguments = f"{reads}, {writes}, {cufft_type}, {planned.batch}"
         return f"int {declared};\ncufftPlanMany(&plan, {size}, {arguments});"
     return f"long long {declared};\ncufftCreate(&plan);\n{function}(plan, {size}, {arguments});"
+
+
+def c_types(kind: str, precision: str) -> tuple[str, str]:
+    """Of the input's elements, and of the output's."""
+    real, complex_ = _C_TYPES[precision]
+    return real if kind == "r2c" else complex_, real if kind == "c2r" else complex_
 
 
 def data_type(side: BufferShape) -> str:

@@ -11,6 +11,7 @@ from fftscope.core.version import __version__
 Source = Literal["measured", "modelled"]
 MEASURED: Source = "measured"
 MODELLED: Source = "modelled"
+EMULATED_PREFIX = "Emulated "  # before the name of the card that the model stands in for
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class DeviceInfo:
     cuda_version: str | None = None
     inferred: bool | None = None  # whether it stands in for a kind of card that is not measured
     bandwidth: int | None = None  # of its memory at the peak, in bytes a second
+
+    @property
+    def card_name(self) -> str:
+        return self.name.removeprefix(EMULATED_PREFIX)
 
 
 def format_cufft_version(number: int) -> str:
@@ -45,11 +50,15 @@ def require_device(index: int, count: int, remark: str = "") -> int:
     return index
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 @dataclass(frozen=True)
 class Provenance:
     device: DeviceInfo
     fftscope_version: str = __version__
-    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    created: str = field(default_factory=now)
 
 
 def time_source(source: str | None, is_inferred: bool | None) -> str:

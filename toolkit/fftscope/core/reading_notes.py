@@ -12,6 +12,7 @@ from fftscope.core.errors import InputError, UnsavedError
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_READINGS = "_readings"
 _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
 
 
@@ -46,7 +47,17 @@ def with_notes_first(result: Result, notes: Sequence[str]) -> Result:
         return result
     noted, own = copy(result), vars(result)["notes"]
     vars(noted)["notes"] = (*(note for note in notes if note not in own), *own)
+    vars(noted)[_READINGS] = tuple(notes)
     return noted
+
+
+def readings_apart(result: Result) -> tuple[tuple[str, ...], Result]:
+    """Those of its notes that parsers gave, and it without them. A stored record cannot tell."""
+    if not (readings := vars(result).get(_READINGS, ())):
+        return (), result
+    rest = copy(result)
+    vars(rest)["notes"] = tuple(note for note in vars(result)["notes"] if note not in readings)
+    return readings, rest
 
 
 def says_how_it_read(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -90,6 +90,12 @@ def cuda_number_of(cufft: Version) -> int:
     return 1000 * release.cuda.major + 10 * release.cuda.minor if release else 0
 
 
+def driver_needed_by(cufft_major: int) -> int:
+    """The least CUDA version of a driver that runs it, such as 12000, or 0 if that is not known."""
+    alike = (release for release in RELEASES if release.cufft.major == cufft_major)
+    return next((1000 * release.cuda.major for release in alike), 0)
+
+
 def name_cufft(cufft: Version | str) -> str:
     """Such as "CUDA 12.4 (cuFFT 11.2)": people know the first number."""
     version = Version.parse(cufft) if isinstance(cufft, str) else cufft

@@ -19,8 +19,14 @@ class StoredTransform:
 
     @classmethod
     def of(cls, transform: Transform, **others: Any) -> Self:
-        size = transform.shape, transform.batch, transform.kind, transform.precision
-        return cls(*size, layout=transform.layout, **others)
+        return cls(
+            shape=transform.shape,
+            batch=transform.batch,
+            kind=transform.kind,
+            precision=transform.precision,
+            layout=transform.layout,
+            **others,
+        )
 
     @property
     def transform(self) -> Transform:

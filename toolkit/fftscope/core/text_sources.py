@@ -1,99 +1,30 @@
-"""Whatever a caller hands over, as a stream of text."""
+"""A user's bytes as text."""
 
 import codecs
-import json
-import os
 import re
-import traceback
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
-from typing import IO, Any, SupportsIndex
+from pathlib import Path
+from typing import IO, Any
 
-from fftscope.core.errors import InputError
-from fftscope.core.records import StrPath, user_path
+from fftscope.core.amounts import MIB, format_bytes
+from fftscope.core.text import with_plain_line_ends
 
-Log = StrPath | bytes | bytearray | BaseException | int | IO[Any]
-
-CHUNK = 1 << 18
+MOST_SOURCE_BYTES = 8 * MIB
+_SAMPLED_BYTES = 1 << 18
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")  # none that a terminal is sent
-_MESSAGE = r"(?=.*\s).*\bcufft(?:_| error )"
-# Text that is plainly meant to name a log file, whether or not there is one.
-LOG_NAME = re.compile(
-    rf"(?!{_MESSAGE})(?:[a-z]:)?[^:]+\.(?:log|txt|out|err|md|ipynb)", re.IGNORECASE
-)
 
 
-def text_of(log: Log) -> Iterator[str]:
-    if isinstance(log, str):
-        return (log[start : start + CHUNK] for start in range(0, len(log), CHUNK))
-    if isinstance(log, bytes | bytearray):
-        return _decode(bytes(log[start : start + CHUNK]) for start in range(0, len(log), CHUNK))
-    if isinstance(log, os.PathLike):
-        return _file(log)
-    if isinstance(log, BaseException):
-        return text_of("\n".join(_exception_lines(log, set())))
-    if isinstance(log, SupportsIndex) and not isinstance(log, bool) and abs(int(log)) < 2**64:
-        return text_of(str(int(log)))
-    if hasattr(log, "read"):
-        return _stream(log)
-    raise InputError(
-        f"Cannot explain this {type(log).__name__}. Give a log as text, bytes, a Path or an open "
-        "file, or an exception, or a status by name or number."
-    )
+class UnreadableError(Exception):
+    """Its text says why, and follows the file's name."""
 
 
-def _file(path: StrPath) -> Iterator[str]:
-    try:
-        with user_path(path).open("rb") as file:
-            is_notebook = os.fspath(path).lower().endswith(".ipynb")
-            yield from text_of(_outputs(file)) if is_notebook else _stream(file)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {os.fspath(path)!r}: {error.strerror}. Give a log file."
-        ) from error
-
-
-def _outputs(notebook: IO[bytes]) -> str:
-    """What its cells printed or raised. A status in their source, or in prose, is no error."""
-    try:
-        cells = json.load(notebook)["cells"]
-        text = "".join(_printed(output) for cell in cells for output in cell.get("outputs", ()))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            "This is no whole notebook of format 4. Paste the output that shows the failure."
-        ) from error
-    if not text.strip():
-        raise InputError("This notebook was saved without outputs. Run it, and save it again.")
-    return text
-
-
-def _printed(output: dict[str, Any]) -> str:
-    if output["output_type"] == "error":
-        return "\n".join(output["traceback"] or [f"{output['ename']}: {output['evalue']}"]) + "\n"
-    text = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-    return text.removesuffix("\n") + "\n"
-
-
-def _stream(file: Any) -> Iterator[str]:
-    try:
-        first = file.read(CHUNK)
-        pieces = chain([first], iter(partial(file.read, CHUNK), first[:0]) if first else ())
-        yield from pieces if isinstance(first, str) else _decode(pieces)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the log: {error}. Give its path instead.") from error
-
-
-def _decode(pieces: Iterator[bytes]) -> Iterator[str]:
+def decoded(pieces: Iterator[bytes]) -> Iterator[str]:
     first = next(pieces, b"")
     is_wide = first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = "utf-16" if is_wide else "utf-8-sig"
-    if _is_binary(first.decode(encoding, "replace")):
-        raise InputError(
-            "This is not text. If it is compressed, unpack it, as in: zcat FILE | fftscope explain"
-        )
+    if _is_binary(first[:_SAMPLED_BYTES].decode(encoding, "replace")):
+        raise UnreadableError("not text, so it was skipped")
     return codecs.iterdecode(chain([first], pieces), encoding, "replace")
 
 
@@ -103,20 +34,26 @@ def _is_binary(start: str) -> bool:
     return start.count("\ufffd") > length / 50 and len(_CONTROL.findall(start)) > length / 100
 
 
-def _exception_lines(error: BaseException, seen: set[int]) -> Iterator[str]:
-    """Oldest first, as Python prints them, but without the source lines."""
-    links: list[BaseException] = []
-    link: BaseException | None = error
-    while link is not None and id(link) not in seen:
-        seen.add(id(link))
-        links.append(link)
-        link = link.__cause__ or link.__context__
-    for link in reversed(links):
-        for frame, line in traceback.walk_tb(link.__traceback__):
-            yield f'File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}'
-        yield "".join(traceback.format_exception_only(link)).rstrip()
-        if isinstance(status := getattr(link, "status", None), str) and status not in str(link):
-            yield f"status: {status}"
-        if isinstance(link, BaseExceptionGroup):
-            for member in link.exceptions:
-                yield from _exception_lines(member, seen)
+def read_source_file(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return read_source_stream(file)
+    except OSError as error:
+        raise UnreadableError(why_unreadable(error)) from error
+
+
+def read_source_stream(file: IO[Any]) -> str:
+    try:
+        content = file.read(MOST_SOURCE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise UnreadableError(f"cannot be read ({error})") from error
+    if len(content) > MOST_SOURCE_BYTES:
+        raise UnreadableError(f"over {format_bytes(MOST_SOURCE_BYTES)}, so it was skipped")
+    text = content if isinstance(content, str) else "".join(decoded(iter([content])))
+    if "\0" in text.rstrip("\0"):
+        raise UnreadableError("binary, or UTF-16 with no byte-order mark, so it was skipped")
+    return with_plain_line_ends(text)
+
+
+def why_unreadable(error: OSError) -> str:
+    return f"cannot be read ({error.strerror})"

@@ -33,8 +33,15 @@ TYPES = {
     "D2Z": ("r2c", "double"),
     "Z2D": ("c2r", "double"),
 }
+# Each precision's cudaDataType: the real one, and the complex one.
+DATA_TYPE_CODES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
 TYPE_CODES = {0x29: "C2C", 0x2A: "R2C", 0x2C: "C2R", 0x69: "Z2Z", 0x6A: "D2Z", 0x6C: "Z2D"}
 
+_OTHER_PRECISION_NAMES = {
+    **dict.fromkeys(("fp16", "float16", "complex32"), "half"),
+    **dict.fromkeys(("fp32", "float32", "complex64"), "single"),
+    **dict.fromkeys(("fp64", "float64", "complex128"), "double"),
+}
 _READINGS = "_readings"
 
 ShapeLike = int | str | Iterable[int | str]
@@ -44,6 +51,28 @@ def type_name(kind: str, precision: str) -> str:
     """The cufftType of a plan. Half precision has none."""
     named = (name for name, meaning in TYPES.items() if meaning == (kind, precision))
     return next(named, f"{precision} {kind.upper()}")
+
+
+def xt_meaning(input_type: int, output_type: int) -> tuple[str, str] | None:
+    """The kind and precision of a plan between these cudaDataTypes, if there is such a plan."""
+    for precision, (real, complex_) in DATA_TYPE_CODES.items():
+        kinds = {(complex_, complex_): "c2c", (real, complex_): "r2c", (complex_, real): "c2r"}
+        if kind := kinds.get((input_type, output_type)):
+            return kind, precision
+    return None
+
+
+def parse_precision(value: object) -> str:
+    name = value.strip().lower() if isinstance(value, str) else ""
+    return _OTHER_PRECISION_NAMES.get(name) or choose(value, PRECISIONS, "precision")
+
+
+def parse_kind(value: object) -> str:
+    if isinstance(value, str) and (meaning := TYPES.get(name := value.strip().upper())):
+        kind, precision = meaning
+        if precision == "double":  # to take only its kind would lose that
+            raise InputError(f"For {name}, give the kind {kind} and the precision double.")
+    return choose(value, KINDS, "kind")
 
 
 def choose(value: object, choices: tuple[str, ...], what: str) -> str:
@@ -95,8 +124,8 @@ class Transform:
         vars(self).update(
             shape=parse_shape(shape),
             batch=parse_count(batch, "batch"),
-            kind=choose(kind, KINDS, "kind"),
-            precision=choose(precision, PRECISIONS, "precision"),
+            kind=parse_kind(kind),
+            precision=parse_precision(precision),
             inplace=inplace,
             layout=layout,
         )
@@ -179,7 +208,7 @@ class Transform:
         if not 1 <= self.rank <= MAX_RANK:
             raise InputError(
                 f"cuFFT transforms 1, 2 or 3 axes, and this shape has rank {self.rank}. "
-                "Give an axis that is not transformed as the batch."
+                "Give an axis that is not transformed as the batch, or name the others with axes."
             )
         if min(self.shape) < 1:
             raise InputError(f"Every size must be at least 1, not {min(self.shape)}.")
@@ -276,12 +305,16 @@ class Transform:
     def data_bytes(self) -> int:
         return sum(self.buffer_bytes)
 
+    @property
+    def type_in_words(self) -> str:
+        """Such as "C2C, single, in place"."""
+        placement = "in place" if self.inplace else "out of place"
+        return f"{self.kind.upper()}, {self.precision}, {placement}"
+
     def __str__(self) -> str:
         batch = f", batch {self.batch:,}" if self.batch > 1 else ""
-        placement = "in place" if self.inplace else "out of place"
         strided = ", strided" if self.is_strided else ""
-        size = f"{format_shape(self.shape)} {self.kind.upper()}"
-        return f"{size}, {self.precision}, {placement}{batch}{strided}"
+        return f"{format_shape(self.shape)} {self.type_in_words}{batch}{strided}"
 
 
 _DEFAULT = Transform(1)
@@ -293,6 +326,11 @@ def unchecked(base: Transform = _DEFAULT, **changes: Any) -> Transform:
     vars(changed).update(vars(base), **changes)
     vars(changed).pop(_READINGS, None)
     return changed
+
+
+def checked(transform: Transform) -> Transform:
+    """What `unchecked` made, validated. Raises InputError if it cannot work."""
+    return replace(transform)
 
 
 def contiguous(transform: Transform) -> Transform:

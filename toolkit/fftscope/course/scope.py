@@ -14,7 +14,6 @@ from fftscope.core.reading_notes import reading_notes
 from fftscope.core.records import Record
 from fftscope.core.timeline import Timeline, timeline_of
 from fftscope.core.transform import Transform
-from fftscope.course.python_names import in_python_names
 from fftscope.course.streams import StreamCalls
 from fftscope.devices.budget import Budget, Enforcement
 from fftscope.devices.recorder import Recorder, recording
@@ -22,12 +21,15 @@ from fftscope.devices.spill import spill_notes
 from fftscope.findings.finding import FailedCalls, Finding, uncovered
 from fftscope.findings.ledger import Ledger
 from fftscope.findings.resources import CallSiteStats
+from fftscope.findings.scope_names import in_scope_names
 from fftscope.jobs.choice import DeviceChoice, choose_device
 from fftscope.jobs.job import Job
 from fftscope.model.choose import choose_model
 from fftscope.model.pages import usable_bytes
 from fftscope.model.profile import ProfileLike
 from fftscope.model.target import VersionLike
+
+NEVER_CHECKED = "the values", "the order of dimensions"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class ScopeResult(Record):
     provenance: Provenance
     notes: tuple[str, ...] = ()
     spilled_bytes: int | None = None
+    unchecked: tuple[str, ...] | None = None
 
 
 class Scope(StreamCalls):
@@ -84,10 +87,11 @@ class Scope(StreamCalls):
             provenance=Provenance(self.info),
             notes=(*spill_notes(spilled), *self._notes),
             spilled_bytes=spilled,
+            unchecked=(*NEVER_CHECKED, *ledger.unchecked()),
         )
 
     def _worded(self, finding: Finding) -> Finding:
-        return in_python_names(finding)
+        return in_scope_names(finding)
 
     def _end(self) -> None:
         def refuse(*_: object) -> None:

@@ -19,15 +19,13 @@ from fftscope.core.provenance import (
     format_cufft_version,
     require_device,
 )
-from fftscope.core.transform import KINDS, TYPES, Transform
+from fftscope.core.transform import DATA_TYPE_CODES, KINDS, TYPES, Transform
 from fftscope.devices.cards import NvmlCard
 from fftscope.devices.cuda_kernels import CudaKernels
 from fftscope.devices.cuda_stack import CudaStack, first_line, load_cuda, why_cannot_start
 from fftscope.devices.driver import CudaDriver
 from fftscope.devices.protocol import MemoryReading
 
-# cudaDataType values, real and complex.
-_DATA_TYPES = {"half": (2, 6), "single": (0, 4), "double": (1, 5)}
 _UNKNOWN_TYPE = 0x7F
 _NULL = 0
 _DEFAULT_LAYOUT = (_NULL, 1, 0)  # with a stride and a distance that cuFFT then ignores
@@ -110,13 +108,13 @@ class CufftDevice:
         return self._call(self._cufft.set_auto_allocation, handle, int(enabled))[0]
 
     def make_plan(self, handle: int, transform: Transform) -> tuple[str, int]:
-        if transform.kind not in KINDS or transform.precision not in _DATA_TYPES:
+        if transform.kind not in KINDS or transform.precision not in DATA_TYPE_CODES:
             # No cudaDataType stands for this, so ask the planner that takes a cufftType.
             untyped = (*_DEFAULT_LAYOUT, *_DEFAULT_LAYOUT, _UNKNOWN_TYPE)
             return self._call(self._cufft.make_plan_many64, handle, 1, [1], *untyped, 1)
         if not transform.shape:
             return status.INVALID_VALUE, 0
-        real, complex_ = _DATA_TYPES[transform.precision]
+        real, complex_ = DATA_TYPE_CODES[transform.precision]
         source: tuple[Any, ...] = _DEFAULT_LAYOUT
         target: tuple[Any, ...] = _DEFAULT_LAYOUT
         if layout := transform.layout:

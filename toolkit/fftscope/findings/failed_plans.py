@@ -113,7 +113,7 @@ def _of_memory(failed: FailedPlan) -> Reason:
     if transform and transform.is_valid and failed.was_memory:
         # A layout that was planned suits separate buffers, whether or not it suits one.
         priced = unchecked(transform, inplace=transform.layout is None)
-        sentences.append(f"To price it: {fit_command(priced)}.")
+        sentences.append(f"To price it, add your --budget to: {fit_command(priced)}.")
     elif transform:
         sentences.append(_layout_of(transform))
     return Reason(" ".join(sentences), "too_big" if failed.was_memory else None)

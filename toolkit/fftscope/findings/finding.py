@@ -7,6 +7,7 @@ from typing import Literal, cast, get_args
 
 from fftscope.core.callsite import UNKNOWN_LINE, CallSite
 from fftscope.core.events import Event
+from fftscope.core.status import CUDA_OUT_OF_MEMORY
 from fftscope.core.transform import choose
 from fftscope.findings.catalogue import catalogue, cause_of
 
@@ -131,3 +132,9 @@ def uncovered(
         covered |= set() if finding.kind in LEAKS else {finding.where}
         covered |= {call.where for call in finding.consequences}
     return tuple(FailedCalls(*call, n) for call, n in failed.items() if call[2] not in covered)
+
+
+def unhandled(failures: tuple[FailedCalls, ...], has_succeeded: bool) -> tuple[FailedCalls, ...]:
+    """Pools and probes ask for memory that is not there, and their program then goes on."""
+    is_handled = has_succeeded and all(call.status == CUDA_OUT_OF_MEMORY for call in failures)
+    return () if is_handled else failures

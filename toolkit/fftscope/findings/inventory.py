@@ -7,6 +7,7 @@ from fftscope.core.callsite import CallSite
 from fftscope.core.plan_call import fit_command
 from fftscope.core.provenance import MEASURED, Source
 from fftscope.core.stored_transform import StoredTransform
+from fftscope.core.text import counted
 from fftscope.core.transform import Transform, type_name, unchecked, with_layout
 
 MOST_ROWS = 1000
@@ -137,3 +138,7 @@ def heaviest_first(rows: Iterable[PlanUsage]) -> tuple[PlanUsage, ...]:
         else:
             joined[key] = row
     return tuple(sorted(joined.values(), key=lambda row: -_weight(row))[:MOST_ROWS])
+
+
+def unlisted_note(plans: int) -> str:
+    return f"The inventory leaves out {counted(plans, 'plan')}, as the lightest."

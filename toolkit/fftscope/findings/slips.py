@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
+from fftscope.core.amounts import format_shape
 from fftscope.core.layout import BufferShape
-from fftscope.core.transform import Transform, contiguous
+from fftscope.core.transform import Transform, contiguous, unchecked
 
 Choice = tuple[float, str | None]  # a factor of the size, and the slip that gives it
 
@@ -29,10 +30,23 @@ def likely_slip(transform: Transform, side: int, room_bytes: int) -> str:
         fewest = min(map(len, fitting))
         readings = (" and ".join(slips) for slips in fitting if len(slips) == fewest)
         return f"That would be its size {', or '.join(readings)}."
+    if not fitting and (swapped := _reversed_lengths(transform, side, room_bytes)):
+        return swapped
     one_bytes = shape.nbytes // shape.batch
     if shape.is_dense and not fitting and room_bytes and not room_bytes % one_bytes:
         return f"That holds {room_bytes // one_bytes:,} of the batch of {shape.batch:,}."
     return ""
+
+
+def _reversed_lengths(transform: Transform, side: int, room_bytes: int) -> str:
+    """A real transform halves its last axis, so the order of its lengths changes its size."""
+    other = unchecked(contiguous(transform), shape=transform.shape[::-1])
+    if other.buffer_bytes[0 if transform.inplace else side] != room_bytes:
+        return ""
+    return (
+        f"That would be its size for the lengths {format_shape(other.shape)}. If the plan has them "
+        "in the wrong order, change the plan and not the buffer: the slowest axis comes first."
+    )
 
 
 def _slip_in_layout(shape: BufferShape, room_bytes: int) -> str:

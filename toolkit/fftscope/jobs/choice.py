@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 from fftscope.core.amounts import parse_amount, parse_count
 from fftscope.core.errors import InputError, UnavailableError, WorkerLostError
 from fftscope.core.provenance import DeviceInfo, require_device
+from fftscope.core.reading_notes import note_reading
 from fftscope.core.releases import Version, name_cufft
 from fftscope.core.status import succeeded
 from fftscope.core.transform import choose
@@ -50,6 +51,8 @@ class DeviceChoice:
             parse_count(device, "device"),
             None if budget is None else parse_amount(budget),
         )
+        if nbytes and (excess := model.why_too_much(nbytes)):
+            note_reading(excess)
         return cls("cufft", model, index, nbytes, parse_enforcement(enforce))
 
     @property

@@ -46,7 +46,10 @@ class Worker:
             kind, value, retire = _await_answer(process, job)
         finally:
             try:
-                self.stop() if retire else self._stop_when_idle()
+                if retire:
+                    self.stop()
+                else:
+                    self._stop_when_idle()
             finally:
                 self._lock.release()
         if kind == channel.RAISED:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fftscope.core.amounts import GIB, MIB, format_bytes
-from fftscope.core.provenance import MODELLED, DeviceInfo, format_cufft_version
+from fftscope.core.provenance import EMULATED_PREFIX, MODELLED, DeviceInfo, format_cufft_version
 from fftscope.core.releases import Version, name_cufft
 from fftscope.core.status import succeeded
 from fftscope.core.transform import Transform
@@ -160,7 +160,7 @@ class Model:
         return DeviceInfo(
             backend="emulated",
             index=0,
-            name=f"Emulated {card.name if card else 'device'}",
+            name=EMULATED_PREFIX + (card.name if card else "device"),
             source=MODELLED,
             total_bytes=free,
             free_bytes=free,
@@ -176,11 +176,15 @@ class Model:
             return (self._profile_note(self.surveyed, device),)
         if not (is_decisive or device.source == MODELLED):
             return self.target.overrides
-        notes, card = self.target.notes(), self.target.card
-        if card and device.total_bytes > card.usable_bytes:
-            most = format_bytes(card.usable_bytes)
-            notes.append(f"The budget is more than the {card.name} has free, at most {most}.")
-        return tuple(notes)
+        excess = self.why_too_much(device.total_bytes)
+        return (*self.target.notes(), *([excess] if excess else []))
+
+    def why_too_much(self, budget: int) -> str | None:
+        """Whether the card that was named could not give it."""
+        if not (card := self.target.card) or budget <= card.usable_bytes:
+            return None
+        most = format_bytes(card.usable_bytes)
+        return f"The budget is more than the {card.name} has free, at most {most}."
 
     def _profile_note(self, surveyed: DeviceInfo, device: DeviceInfo) -> str:
         if surveyed.source == MODELLED:

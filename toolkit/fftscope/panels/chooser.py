@@ -13,7 +13,7 @@ from fftscope.model.known_cards import START_BYTES
 from fftscope.model.model import Model
 from fftscope.panels.controls import TransformControls
 from fftscope.panels.model_fields import ModelFields
-from fftscope.panels.widgets import FIELD_LAYOUT, row, styled
+from fftscope.panels.widgets import FIELD_LAYOUT, Muted, row, styled
 from fftscope.tools.devices.devices import list_devices
 
 
@@ -45,7 +45,7 @@ class DeviceChooser:
     """Only the emulated device stands in for another card or CUDA, so choosing one chooses it."""
 
     def __init__(self, backend: str, asked: ModelOptions, changed: Callable[[], None]) -> None:
-        self._changed, self._is_adjusting = changed, False
+        self._changed, self._adjusting = changed, Muted()
         self.fields = ModelFields(asked, self._model_chosen)
         profile = self.fields.options.profile
         found = list_devices(backend, profile=profile)
@@ -127,29 +127,26 @@ class DeviceChooser:
         return self._seen_free.get(device, max(1, free))
 
     def _model_chosen(self) -> None:
-        if not self._is_adjusting:
+        if not self._adjusting:
             with self._as_one_change():
                 if self.fields.is_set:
                     self.device.value = self._emulated
 
     def _device_chosen(self) -> None:
-        if not self._is_adjusting:
+        if not self._adjusting:
             with self._as_one_change():
                 if self.device.value.source == MEASURED:
                     self.fields.clear()
 
     def _report_change(self) -> None:
-        if not self._is_adjusting:
+        if not self._adjusting:
             self._changed()
 
     @contextmanager
     def _as_one_change(self) -> Iterator[None]:
-        self._is_adjusting = True
-        try:
+        with self._adjusting:
             yield
-        finally:
-            self._is_adjusting = False
-        self._changed()
+        self._report_change()
 
 
 class TransformChooser(DeviceChooser):

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import ipywidgets as widgets
 import traitlets
@@ -12,9 +11,9 @@ from fftscope.core.amounts import parse_count, parse_length
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
 from fftscope.core.primes import MAX_LENGTH
-from fftscope.core.transform import KINDS, PRECISIONS, Transform, as_transform
+from fftscope.core.transform import KINDS, PRECISIONS, Transform, as_transform, checked
 from fftscope.panels.layout_fields import LayoutFields
-from fftscope.panels.widgets import sent_afterwards, show, styled, toggles
+from fftscope.panels.widgets import Muted, sent_afterwards, show, styled, toggles
 
 _TOP_OCTAVE = {1: 33, 2: 17, 3: 12}
 _FIRST_EDGE = {1: 2**20, 2: 4096, 3: 256}
@@ -32,7 +31,7 @@ class NumberField:
 
     def __init__(self, label: str, what: str, changed: Callable[["NumberField"], None]) -> None:
         self._what, self._changed = what, changed
-        self._syncing = False
+        self._syncing = Muted()
         self._stops = [1]
         self.moves_with: list[NumberField] = [self]
         self.text = widgets.Text("1", description=label, layout={"width": "170px", "flex": "none"})
@@ -50,29 +49,21 @@ class NumberField:
     @property
     def is_sliding(self) -> bool:
         """Whether the change now being reported came from the slider."""
-        return self._syncing
+        return bool(self._syncing)
 
     def configure(self, top_octave: int, powers_of_two: bool = False) -> None:
         # 1, 1.25, 1.5 and 1.75 times a power of two: every stop is a smooth size.
         quarters = (4,) if powers_of_two else (4, 5, 6, 7)
         stops = {(quarter << octave) // 4 for quarter in quarters for octave in range(top_octave)}
         self._stops = [*sorted(stops), 2**top_octave]
-        with self._quiet():
+        with self._syncing:
             self.slider.max = len(self._stops) - 1
         self._follow_text()
-
-    @contextmanager
-    def _quiet(self) -> Iterator[None]:
-        before, self._syncing = self._syncing, True
-        try:
-            yield
-        finally:
-            self._syncing = before
 
     def _slid(self, _: object) -> None:
         if not self._syncing:
             parts = (part for field in self.moves_with for part in field.box.children)
-            with self._quiet(), sent_afterwards(parts):
+            with self._syncing, sent_afterwards(parts):
                 self.text.value = str(self._stops[self.slider.value])
 
     def _typed(self, _: object) -> None:
@@ -86,14 +77,14 @@ class NumberField:
             number = 0
         usable = 1 <= number <= MAX_LENGTH
         if usable and not self._syncing:
-            with self._quiet():
+            with self._syncing:
                 self.slider.value = bisect_right(self._stops, number) - 1
 
 
 class TransformControls:
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
-        self._muted = False
+        self._muted = Muted()
         self._last_axis = 0
         self._given: Transform | None = None
         self._sizes_by_rank = {rank: [str(edge)] * rank for rank, edge in _FIRST_EDGE.items()}
@@ -125,15 +116,14 @@ class TransformControls:
         self.precision.observe(lambda _: self._lay_out_axes(), "value")
         for control in self.type_rows:
             control.observe(lambda _: self._notify(), "value")
-        self._muted = True
-        self._set_sizes(self._sizes_by_rank[self.rank.value])
-        self._muted = False
+        with self._muted:
+            self._set_sizes(self._sizes_by_rank[self.rank.value])
         self._lay_out_axes()
 
     @property
     def transform(self) -> Transform:
         asked = self.unchecked_transform
-        return replace(asked) if asked.layout else asked
+        return checked(asked) if asked.layout else asked
 
     @property
     def unchecked_transform(self) -> Transform:
@@ -167,11 +157,8 @@ class TransformControls:
 
     @contextmanager
     def _as_one_change(self) -> Iterator[None]:
-        before, self._muted = self._muted, True
-        try:
+        with self._muted:
             yield
-        finally:
-            self._muted = before
         self._notify()
 
     def _notify(self) -> None:

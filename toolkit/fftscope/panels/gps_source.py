@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from fftscope.core.errors import InputError
+from fftscope.core.pasted_text import unquoted
 from fftscope.gps.recordings.encodings import RAW_FORMATS, parse_format
 from fftscope.gps.synthesis import DEFAULT_SKY, synthesise
 from fftscope.gps.units import parse_prn
@@ -83,7 +84,7 @@ class SourceControls:
                 data_bits=self.bits.value,
             )
             return synthetic, {}
-        if not (path := self.path.value.strip().strip("\"'")):
+        if not (path := unquoted(self.path.value)):
             raise InputError("Give the path of a recording, on the machine that runs this kernel.")
         return path, {
             "format": self.format.value or None,
@@ -108,7 +109,7 @@ class SourceControls:
         try:
             with os.scandir(os.path.expanduser(folder) or ".") as entries:  # noqa: PTH111
                 names = [
-                    os.path.join(folder, entry.name, *[""] * entry.is_dir())  # noqa: PTH118
+                    os.path.join(folder, entry.name + (os.sep if entry.is_dir() else ""))  # noqa: PTH118
                     for entry in entries
                     if entry.name.startswith(start) and not entry.name.startswith(".")
                 ]

@@ -1,8 +1,7 @@
 """The controls that choose a layout: a preset, or cufftPlanMany's six arguments."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 
 import ipywidgets as widgets
 
@@ -11,8 +10,8 @@ from fftscope.core.errors import InputError
 from fftscope.core.layout import INPUT_ARGUMENTS, LAYOUT_ARGUMENTS, OUTPUT_ARGUMENTS, Layout
 from fftscope.core.layout_pattern import PRESETS, in_same_pattern, with_preset
 from fftscope.core.layout_rules import parse_layout
-from fftscope.core.transform import Transform, contiguous, unchecked
-from fftscope.panels.widgets import FIELD_LAYOUT, styled, toggles
+from fftscope.core.transform import Transform, checked, contiguous, unchecked
+from fftscope.panels.widgets import FIELD_LAYOUT, Muted, styled, toggles
 
 ROWS, CUSTOM = "rows", "custom"
 
@@ -24,7 +23,7 @@ class LayoutFields:
 
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
-        self._is_writing = False
+        self._writing = Muted()
         self._example: Transform | None = None  # the custom layout, at the size it was given for
         self._last: Transform | None = None
         self.preset = styled(toggles("Layout", [*PRESETS, CUSTOM], ROWS), "fs-presets")
@@ -57,7 +56,7 @@ class LayoutFields:
         plain, self._last = contiguous(transform), transform
         presets = [ROWS] if transform.layout is None else [self.preset.value, *PRESETS]
         alike = (name for name in presets if name != CUSTOM and _gives(name, plain, transform))
-        with self._writing():
+        with self._writing:
             self.preset.value = next(alike, CUSTOM)
         self._customise(transform)
 
@@ -82,29 +81,21 @@ class LayoutFields:
             self._write(transform)
 
     def _write(self, transform: Transform) -> None:
-        with self._writing():
+        with self._writing:
             for name, value in vars(Layout.of(*transform.buffer_shapes)).items():
                 self.fields[name].value = typed_shape(value)
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        before, self._is_writing = self._is_writing, True
-        try:
-            yield
-        finally:
-            self._is_writing = before
-
     def _preset_chosen(self, _: object) -> None:
-        if not self._is_writing:
+        if not self._writing:
             if self._last is not None:
                 self._customise(self._last)
             self._changed()
 
     def _typed(self, change: dict[str, object]) -> None:
-        if self._is_writing:
+        if self._writing:
             return
         self._example = None
-        with self._writing():
+        with self._writing:
             self.preset.value = CUSTOM
             # In place, C2C writes where it reads, so nobody should have to type that twice.
             if self._last is not None and self._last.inplace and self._last.kind == "c2c":
@@ -129,7 +120,7 @@ def _gives(preset: str, plain: Transform, wanted: Transform) -> bool:
 
 def _works(transform: Transform) -> bool:
     try:
-        replace(transform)
+        checked(transform)
     except InputError:
         return False
     return True

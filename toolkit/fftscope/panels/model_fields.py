@@ -68,7 +68,7 @@ class ModelFields:
         """The card's and the version's values that stand in for `device` best."""
         if device is None or self._profile:
             return "", _NOT_SAID
-        name = device.name.removeprefix("Emulated ")
+        name = device.card_name
         alike = [c for c in known_cards() if c.compute_capability == device.compute_capability]
         card = next((each.name for each in alike if each.is_called(name)), "")
         loaded = Version.parse(device.cufft_version)

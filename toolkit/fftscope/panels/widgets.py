@@ -59,6 +59,22 @@ def sent_afterwards(held: Iterable[Any]) -> Iterator[None]:
         yield
 
 
+class Muted:
+    """True inside `with`, for callbacks to ignore the changes that their own panel makes."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        self._depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+
+    def __bool__(self) -> bool:
+        return self._depth > 0
+
+
 def show(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 

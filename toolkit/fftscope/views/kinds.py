@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic
 
+from fftscope.core.reading_notes import readings_apart
 from fftscope.core.records import Stored
 from fftscope.views import results
-from fftscope.views.blocks import Block
+from fftscope.views.blocks import Block, Box, Notes
 from fftscope.views.next_steps import next_step
 
 
@@ -23,7 +24,14 @@ class ResultView(Generic[Stored]):
 
     def with_next_step(self, result: Stored) -> list[Block]:
         """For a result that stands alone. A panel has its own controls to lead on."""
-        return [*self.describe(result), next_step(result)]
+        readings, rest = readings_apart(result)
+        first, *others = self.describe(rest)
+        # A value that was misread changes the verdict, so its note stands with the headline.
+        if isinstance(first, Box):
+            opening: list[Block] = [first._replace(blocks=[*first.blocks, Notes(readings)])]
+        else:
+            opening = [Notes(readings), first]
+        return [*opening, *others, next_step(result)]
 
 
 KINDS = tuple(module.name for module in pkgutil.iter_modules(results.__path__))

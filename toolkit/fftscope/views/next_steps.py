@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import fftscope
 
 _VALUES = "If its values are wrong, fftscope compare INPUT.npy OUTPUT.npy finds the mistake."
+_FOR_PYTHON = "For Python, use fftscope.watch(), or fftscope trace -- python FILE."
 
 
 def next_step(result: Record) -> Paragraph:
@@ -25,14 +26,18 @@ def _explain(result: fftscope.ExplainResult) -> str | None:
     first = next(iter(result.causes), None)
     if first is None or result.question or first.settled_by or first.id == "harmless_noise":
         return None  # its summary has the step
-    return "Apply the fix." if result.decided else "Make the first cause's check, which settles it."
+    return "Apply the fix." if result.decided else "Make the first cause's check."
 
 
 def _compare(result: fftscope.CompareResult) -> str:
+    if result.matches and result.is_in_other_order:
+        return "To judge it by its indices, compare numpy.ascontiguousarray(output)."
     if result.matches:
         return (
             "If the program still goes wrong now and then, fftscope trace -- COMMAND finds races."
         )
+    if result.causes and result.causes[0].id in ("normalisation", "reference_mismatch"):
+        return "If you meant that convention, nothing is wrong. If not, apply the fix."
     if result.causes:
         return "Apply the fix, and compare again."
     return "fftscope trace -- COMMAND checks the program's buffers and streams."
@@ -43,7 +48,7 @@ def _lint(result: fftscope.LintResult) -> str | None:
         return "Apply each fix, and lint again."
     if result.calls:
         return "Run it under fftscope trace, or with no GPU under simulate, to check its sizes."
-    return None
+    return None if result.unread else f"lint reads C, C++ and CUDA. {_FOR_PYTHON}"
 
 
 def _trace(result: fftscope.TraceResult | fftscope.SimulateResult) -> str | None:
@@ -57,17 +62,25 @@ def _trace(result: fftscope.TraceResult | fftscope.SimulateResult) -> str | None
 
 
 def _simulate(result: fftscope.SimulateResult) -> str | None:
-    return None if result.problems else _trace(result)
+    if result.problems:
+        return f"simulate runs C and C++. {_FOR_PYTHON}" if result.program.endswith(".py") else None
+    if not (result.values_are_real or result.findings or result.other_failures):
+        return "For real values, run it at a smaller size, or on a GPU."
+    return _trace(result)
 
 
 def _fit(result: fftscope.FitResult) -> str | None:
     if not result.fits and any(remedy.fits for remedy in result.remedies):
         return "Take the first remedy that suits your data."
+    if not result.fits and result.call:  # limit would leave out the framework's copies
+        return "Ask again with a smaller size or batch."
     if not result.fits:
         return "fftscope limit finds the largest size or batch that does fit."
-    if result.source == MEASURED:
-        return "fftscope sweep measures its time beside that of other sizes."
-    return "Ask again on your GPU, where the planner's own figures replace the model's."
+    if result.source != MEASURED and (result.close or result.upper_bytes > result.budget_bytes):
+        return "Ask again on your GPU, where the planner's own figures replace the model's."
+    if result.faster:
+        return "Pad to the faster size, if that suits your data."
+    return "fftscope sweep shows its memory and time beside those of other sizes."
 
 
 def _limit(result: fftscope.LimitResult) -> str:

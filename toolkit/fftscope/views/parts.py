@@ -28,6 +28,7 @@ from fftscope.views.blocks import (
     Tone,
 )
 
+_MOST_FAILURES_SHOWN = 8
 _MOST_PLANS_SHOWN = 5
 _MOST_PLANS_FOLDED = 50
 
@@ -45,7 +46,7 @@ def origin(source: str, device: DeviceInfo) -> Origin:
     if device.source != MEASURED:
         detail = f"without a GPU, for {name_cufft(device.cufft_version)}"
         if device.compute_capability:
-            card = device.name.removeprefix("Emulated ")
+            card = device.card_name
             detail += f", inferred for the {card}" if device.inferred else f" on the {card}"
         return Origin(source, detail)
     card = f"{device.name} (device {device.index}), {name_cufft(device.cufft_version)}"
@@ -83,9 +84,32 @@ def failed_calls(calls: Iterable[FailedCalls]) -> list[Block]:
     return [Paragraph(Span(failed_call(call), "failed")) for call in calls]
 
 
+def first_failures(calls: Sequence[FailedCalls]) -> list[Block]:
+    """The rest are counted, and a page folds them away."""
+    rest = failed_calls(calls[_MOST_FAILURES_SHOWN:])
+    more = Details(
+        f"And {counted(len(rest), 'more failure')}, in the record.", rest, title_only=True
+    )
+    return failed_calls(calls[:_MOST_FAILURES_SHOWN]) + ([more] if rest else [])
+
+
+def findings_in(findings: Sequence[Finding], calls: int, noun: str = "call") -> str:
+    found = counted(len(findings), "finding") if findings else "No findings"
+    return f"{found} in {counted(calls, noun)}"
+
+
+def how_many_failed(calls: Iterable[FailedCalls]) -> str:
+    return f"{sum(call.count for call in calls):,} failed"
+
+
+def has_no_error(findings: Iterable[Finding]) -> bool:
+    """Such a result may be taken for an all-clear, so it says what was not checked."""
+    return all(finding.severity == "warning" for finding in findings)
+
+
 def findings_tone(findings: Sequence[Finding]) -> Tone:
     """A finding of an old record has no severity, and counts as an error."""
-    if any(finding.severity != "warning" for finding in findings):
+    if not has_no_error(findings):
         return "bad"
     return "close" if findings else "good"
 

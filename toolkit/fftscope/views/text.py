@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import cast
 
 from rich import table as rich
 from rich.console import Console, Group, RenderableType
@@ -31,9 +32,10 @@ def styled_text(described: Iterable[Block], width: int | None = None) -> Text:
     """Lines are wrapped only if there is a `width`. The result's `plain` has no colour."""
     drawn: list[Text] = []
     for is_listing, run in groupby(described, key=lambda block: isinstance(block, blocks.Listing)):
-        group = list(run)
-        drawn += [_listing(block) for block in group if isinstance(block, blocks.Listing)]
-        drawn += [] if is_listing else [_wrapped(group, width)]
+        if is_listing:
+            drawn += map(_listing, cast(Iterable[blocks.Listing], run))
+        else:
+            drawn.append(_wrapped(list(run), width))
     return Text("\n\n").join(filter(None, drawn))
 
 

@@ -152,7 +152,7 @@ class Exercise:
             code=answer.code,
             output=answer.output,
             program_problems=cut_short.problems if cut_short else (),
-            solution=self.solution(answer.language)[:] if problems else None,
+            solution=str(self.solution(answer.language)) if problems else None,
         )
 
     def _hint(self, language: Language) -> str:

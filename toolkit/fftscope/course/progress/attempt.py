@@ -27,10 +27,6 @@ class Attempt(Record):
         object.__setattr__(self, "checked", in_utc(self.checked))
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 def in_utc(time: str) -> str:
     """A stored time in one spelling, so that times sort as text. ValueError if it is none."""
     try:

@@ -50,7 +50,7 @@ def progress() -> ProgressResult:
     if not attempts and not unread:
         note = (
             f"No check is kept in {folder} yet. If you have made some, ask in the folder of those "
-            f"notebooks, or set {VARIABLE}."
+            f"notebooks (by default, cd fftscope-notebooks), or set {VARIABLE}."
         )
     return ProgressResult(exercises, printable(str(folder)), tuple(unread), (printable(note),))
 

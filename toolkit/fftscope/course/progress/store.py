@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fftscope.core.errors import RecordError
-from fftscope.core.provenance import Source
+from fftscope.core.provenance import Source, now
 from fftscope.core.records import read_record, user_path
 from fftscope.core.text import printable
 from fftscope.core.version import __version__
-from fftscope.course.progress.attempt import Attempt, Language, now
+from fftscope.course.progress.attempt import Attempt, Language
 
 VARIABLE = "FFTSCOPE_PROGRESS"
 DEFAULT_FOLDER = "fftscope-progress"

@@ -1,26 +1,22 @@
 """Finds a C++ compiler, and builds a program against fftscope's own headers."""
 
 import os
-import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from fftscope.core.compilers import compilers_on_path
+from fftscope.core.compilers import compilers_on_path, first_error, run_compiler
 from fftscope.core.disk import SET_TMPDIR, require_room, scratch_folder
 from fftscope.core.errors import UnavailableError
 from fftscope.core.releases import Version
 from fftscope.course.simulate.headers import RUNTIME, write_headers
-from fftscope.course.simulate.process import ends_within, kill_with_children
 from fftscope.course.simulate.source import Dialect, ProgramText
 from fftscope.jobs.job import Job
 
 _COMPILE_SECONDS = 600  # the wheel's compiler builds its C++ library the first time
-_POLL_SECONDS = 0.02
 _STANDARDS = {"c": "-std=gnu11", "c++": "-std=gnu++17"}
 # As nvcc's default, which does not optimise. Zig would otherwise trap where a GPU's host wraps.
 _FLAGS = ("-O0", "-g0", "-fwrapv", "-fno-sanitize=undefined", "-D_USE_MATH_DEFINES")
@@ -68,38 +64,16 @@ def _with_runtime(command: tuple[str, ...]) -> Compiler:
         complaints = _run(command, arguments, Path(folder), Job())
         if complaints is None:
             return Compiler(command, Path(folder, "runtime.o").read_bytes())
-    first = next((line for line in complaints.splitlines() if "error" in line), complaints)
-    raise _BrokenCompilerError(f"{Path(command[0]).name} does not work here ({first.strip():.300})")
+    problem = first_error(complaints)
+    raise _BrokenCompilerError(f"{Path(command[0]).name} does not work here ({problem})")
 
 
 def _run(command: Sequence[str], arguments: Sequence[str], folder: Path, job: Job) -> str | None:
     """What it printed, if it failed."""
-    deadline, log = time.monotonic() + _COMPILE_SECONDS, folder / "compiler.log"
-    with log.open("wb") as printed:
-        try:
-            compiler = subprocess.Popen(
-                [*command, *arguments],
-                cwd=folder,
-                env=os.environ | {"LC_ALL": "C"},
-                stdin=subprocess.DEVNULL,
-                stdout=printed,
-                stderr=printed,
-                start_new_session=True,
-            )
-        except OSError as error:
-            return str(error)
-    try:
-        while not ends_within(compiler, _POLL_SECONDS):
-            job.raise_if_cancelled()
-            if time.monotonic() > deadline:
-                return f"The compiler was still running after {_COMPILE_SECONDS} s."
-    finally:
-        if compiler.poll() is None:
-            kill_with_children(compiler)
-    if not compiler.returncode:
-        return None
-    require_room(folder, SET_TMPDIR)
-    return log.read_text("utf-8", "replace") or f"exit code {compiler.returncode}"
+    printed = run_compiler([*command, *arguments], folder, _COMPILE_SECONDS, job.raise_if_cancelled)
+    if printed is not None:
+        require_room(folder, SET_TMPDIR)
+    return printed
 
 
 class Build:

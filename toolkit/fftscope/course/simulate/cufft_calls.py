@@ -5,28 +5,21 @@ from typing import NamedTuple
 
 from fftscope.core import status
 from fftscope.core.layout import MAX_RANK, Layout
-from fftscope.core.transform import FORWARD, INVERSE, TYPE_CODES, TYPES, Transform, unchecked
+from fftscope.core.plan_call import c_types
+from fftscope.core.transform import (
+    FORWARD,
+    INVERSE,
+    TYPE_CODES,
+    TYPES,
+    Transform,
+    unchecked,
+    xt_meaning,
+)
 from fftscope.course.arguments import INT_BITS, read_plan, read_plan_many
 from fftscope.course.calls import REFUSED
 from fftscope.course.simulate.c_calls import c_function
 from fftscope.course.simulate.memory import is_device_address
 from fftscope.course.simulate.session import Session, UnsupportedError
-
-# By the cudaDataTypes of the input and the output.
-_XT_TYPES = {
-    (4, 4): "C2C",
-    (0, 4): "R2C",
-    (4, 0): "C2R",
-    (5, 5): "Z2Z",
-    (1, 5): "D2Z",
-    (5, 1): "Z2D",
-}
-_C_TYPES = {
-    "R": "cufftReal",
-    "C": "cufftComplex",
-    "D": "cufftDoubleReal",
-    "Z": "cufftDoubleComplex",
-}
 
 
 def _many(integer: str, input_type: str = "", output_type: str = "") -> str:
@@ -56,7 +49,8 @@ def _asked(session: Session, given: dict[str, int], is_wide: bool) -> _Asked:
     if "type" in given:
         type_ = TYPE_CODES.get(given["type"], "")
     else:
-        type_ = _XT_TYPES.get((given["input_type"], given["output_type"]), "")
+        meaning = xt_meaning(given["input_type"], given["output_type"])
+        type_ = next((name for name, each in TYPES.items() if each == meaning), "")
     if "rank" not in given:
         shape = [given[name] for name in ("nx", "ny", "nz") if name in given]
         return _Asked(read_plan(shape, type_, given.get("batch", 1)))
@@ -74,7 +68,10 @@ def _asked(session: Session, given: dict[str, int], is_wide: bool) -> _Asked:
     reads = array("inembed"), given["istride"], given["idist"]
     writes = array("onembed"), given["ostride"], given["odist"]
     bits = 63 if is_wide else INT_BITS
-    return _Asked(*read_plan_many(rank, array("n"), reads, writes, type_, given["batch"], bits))
+    transform, ignored = read_plan_many(
+        rank, array("n"), reads, writes, type_, given["batch"], bits
+    )
+    return _Asked(transform, ignored)
 
 
 def _plan(session: Session, handle: int | None, asked: _Asked) -> tuple[str, int, int]:
@@ -82,7 +79,9 @@ def _plan(session: Session, handle: int | None, asked: _Asked) -> tuple[str, int
     session.thread.has_context = True
     if session.fault:
         return session.gpu.failed("plan", status.INTERNAL_ERROR), 0, 0
-    event = session.gpu.plan_as_given(handle, *asked, session.request.thread)
+    event = session.gpu.plan_as_given(
+        handle, asked.transform, asked.ignored, session.request.thread
+    )
     return event.status or REFUSED, event.handle if event.ok else 0, event.work_bytes or 0
 
 
@@ -234,8 +233,9 @@ def execute(
 
 
 def _register_executions() -> None:
-    for name, (kind, _) in TYPES.items():
-        sides = f"cufftHandle plan, {_C_TYPES[name[0]]} *source, {_C_TYPES[name[2]]} *target"
+    for name, (kind, precision) in TYPES.items():
+        reads, writes = c_types(kind, precision)
+        sides = f"cufftHandle plan, {reads} *source, {writes} *target"
         carry_out = partial(execute, as_type=name)
         if kind == "c2c":
             sides += ", int direction"

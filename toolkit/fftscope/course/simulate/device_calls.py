@@ -6,7 +6,9 @@ from fftscope.core.status import CUDA_SUCCESS
 from fftscope.course.calls import Status
 from fftscope.course.simulate.allocation_calls import free
 from fftscope.course.simulate.c_calls import c_function
-from fftscope.course.simulate.session import Session
+from fftscope.course.simulate.session import Session, UnsupportedError
+
+_INTEGRATED, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 18, 75, 76
 
 
 @c_function(
@@ -68,7 +70,25 @@ def device_properties(session: Session, about: int, device: int) -> str:
     if device:
         return session.gpu.failed("device_properties", status.CUDA_INVALID_DEVICE)
     info = session.gpu.info
-    # With no card named, the model is of the one that was measured.
-    major, minor, _ = Version.parse(info.compute_capability or "9.0") or (0, 0, 0)
+    major, minor = _capability(session)
     session.memory.store(about, "256sqii", info.name.encode()[:255], info.total_bytes, major, minor)
     return CUDA_SUCCESS
+
+
+@c_function("cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)")
+def device_attribute(session: Session, value: int, attribute: int, device: int) -> str:
+    if device:
+        return session.gpu.failed("device_attribute", status.CUDA_INVALID_DEVICE)
+    major, minor = _capability(session)
+    # A program's memory and its device's are always apart here, so it is never integrated.
+    answers = {_INTEGRATED: 0, _CAPABILITY_MAJOR: major, _CAPABILITY_MINOR: minor}
+    if attribute not in answers:
+        raise UnsupportedError(f"the device attribute {attribute}")
+    session.memory.store(value, "i", answers[attribute])
+    return CUDA_SUCCESS
+
+
+def _capability(session: Session) -> tuple[int, int]:
+    """With no card named, the model is of the one that was measured."""
+    version = Version.parse(session.gpu.info.compute_capability or "9.0")
+    return version.series if version else (0, 0)

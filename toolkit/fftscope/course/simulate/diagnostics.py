@@ -1,7 +1,7 @@
 """A compiler's errors, each at the program's own line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
@@ -19,7 +19,9 @@ _OF_CUDA = re.compile(
     r"|(?:thrust|cub|cooperative_groups)\b.*|helper_\w+\.h|cutil\w*\.h|__\w+__|_*half2?|(?:make_)?(?:double|u?char|u?short)[1-4]"
     r"|(?:thread|block|grid)(?:Idx|Dim)"
 )
-_MAY_BE_THE_USERS = re.compile(r"(?:cuda(?!Error)|cufft|CUFFT_)\w*(?<!_t)")  # as cufftStatus is
+_MAY_BE_THE_USERS = re.compile(
+    r"(?:cuda(?!Error|DevAttr)|cufft|CUFFT_)\w*(?<!_t)"
+)  # as cufftStatus is
 _UNKNOWN_FIELD = re.compile(
     r"cudaDeviceProp'.* member named '(\w+)'|named '(\w+)' in '[\w ]*cudaDeviceProp"
 )
@@ -32,7 +34,7 @@ def compile_problems(printed: str, source: ProgramText, build: Build) -> tuple[P
     for message, file, line in _errors(printed, source):
         site = sites.at(line, file)
         if name := _unsupported_name(message, site.code or "", build.declared):
-            alike = get_close_matches(name, sorted(build.declared), 1, _ALIKE)
+            alike = get_close_matches(name, _with_digits_of(name, build.declared), 1, _ALIKE)
             found.setdefault(site.where, not_supported(site, name, *alike))
         else:
             found.setdefault(site.where, Problem.at(site, "compile_error", message))
@@ -43,6 +45,12 @@ def compile_problems(printed: str, source: ProgramText, build: Build) -> tuple[P
     else:
         message = printed.replace(str(build.folder), "").strip()
     return (Problem.at(sites.at(0), "compile_error", printable(message)[:_LONGEST]),)
+
+
+def _with_digits_of(name: str, names: Iterable[str]) -> list[str]:
+    """CUDA_C_16F is no slip for CUDA_C_64F."""
+    digits = re.findall(r"\d+", name)
+    return sorted(each for each in names if re.findall(r"\d+", each) == digits)
 
 
 def _errors(printed: str, source: ProgramText) -> Iterator[tuple[str, str, int]]:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import signal
 import struct
 import subprocess
 import threading
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from fftscope.core.amounts import KIB, MIB, format_bytes
+from fftscope.core.processes import ends_within, kill_with_children
 from fftscope.jobs.job import Job
 
 MOST_OUTPUT_BYTES = 16 * MIB
@@ -151,20 +151,3 @@ class ProgramProcess:
                 ends_within(self._popen, _GRACE_SECONDS)
                 break
         kill_with_children(self._popen)
-
-
-def ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    try:
-        process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
-
-
-def kill_with_children(process: subprocess.Popen[bytes]) -> None:
-    """It must lead a session of its own. Windows has none, so there its children live on."""
-    if hasattr(os, "killpg"):
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()

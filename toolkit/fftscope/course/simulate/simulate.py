@@ -1,20 +1,21 @@
 """`fftscope.simulate`."""
 
-import shlex
 import threading
 from collections.abc import Iterable
 from typing import IO, Any
 
 from fftscope.core.errors import InputError
+from fftscope.core.processes import command_words
 from fftscope.core.reading_notes import says_how_it_read
 from fftscope.core.records import StrPath
+from fftscope.core.text import listed
 from fftscope.course.scope import scope_on
 from fftscope.course.simulate.compiler import find_compiler
 from fftscope.course.simulate.program import built
 from fftscope.course.simulate.program_scope import ProgramScope
 from fftscope.course.simulate.result import SimulateResult
 from fftscope.course.simulate.source import ProgramText
-from fftscope.findings.finding import any_fails, parse_fail_on
+from fftscope.findings.finding import any_fails, parse_fail_on, unhandled
 from fftscope.findings.leak_rules import CUT_SHORT
 from fftscope.jobs.choice import choose_device
 from fftscope.jobs.job import Job, Progress
@@ -24,7 +25,7 @@ from fftscope.model.target import VersionLike
 
 DEFAULT_SECONDS = 60.0
 
-_UNCHECKED = "the values", "the order of dimensions", "whether buffers are filled", "host memory"
+_UNCHECKED = "whether buffers are filled", "host memory"
 _PINNED = "whether the host waits for a copy to pinned memory, which holds NaN until it does"
 _RACE = "A race is found from the order of the calls. It spoils no value here, as it may on a GPU."
 
@@ -52,7 +53,7 @@ def simulate(
 
     The program runs in its own process, with your rights. `arguments` are its command line.
     """
-    source, words = _source(path, text), _words(arguments)
+    source, words = _source(path, text), command_words(arguments, "arguments")
     mildest, job = parse_fail_on(fail_on), Job(progress, cancel, timeout)
     model, compiler = choose_model(profile, cuda, cufft, card), find_compiler()
     choice = choose_device(job, backend, device, model, budget, enforce)
@@ -73,7 +74,14 @@ def simulate(
         notes.insert(0, CUT_SHORT)
     if why_not_real:
         notes.insert(0, f"The program's values are not real, since {why_not_real}.")
-    is_clean = not (any_fails(report.findings, mildest) or report.other_failures)
+    failures = unhandled(report.other_failures, has_succeeded=exit_code == 0)
+    if report.other_failures and not failures:
+        places = listed(dict.fromkeys(str(call.where) for call in report.other_failures))
+        notes.insert(0, f"Memory ran out at {places}. The program exited with 0 all the same.")
+    unchecked = [*(report.unchecked or ()), *_UNCHECKED]
+    if session and session.memory.has_deferred:
+        unchecked.append(_PINNED)
+    is_clean = not (any_fails(report.findings, mildest) or failures)
     return SimulateResult(
         ok=exit_code == 0 and is_clean and not problems,
         source=report.source,
@@ -82,7 +90,7 @@ def simulate(
         output=run.output if run else "",
         problems=problems,
         findings=report.findings,
-        other_failures=report.other_failures,
+        other_failures=failures,
         calls=session.calls if session else 0,
         budget_bytes=report.budget_bytes,
         enforcement=report.enforcement,
@@ -92,7 +100,7 @@ def simulate(
         timeline=report.timeline,
         compiler=compiler.name,
         fail_on=mildest,
-        unchecked=(*_UNCHECKED, *([_PINNED] if session and session.memory.has_deferred else [])),
+        unchecked=tuple(unchecked),
         provenance=report.provenance,
         notes=tuple(notes),
     )
@@ -112,10 +120,3 @@ def _source(path: Any, text: object) -> ProgramText:
     if not isinstance(text, str):
         raise InputError(f"text must be a string of C or C++, not {type(text).__name__}.")
     return ProgramText.of_text(text)
-
-
-def _words(arguments: str | Iterable[object]) -> list[str]:
-    try:
-        return shlex.split(arguments) if isinstance(arguments, str) else [*map(str, arguments)]
-    except (TypeError, ValueError) as error:
-        raise InputError(f"arguments must be a list of words, or one string: {error}.") from error

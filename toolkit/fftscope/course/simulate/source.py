@@ -7,14 +7,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO, Any, Literal, Self
 
-from fftscope.core.callsite import UNKNOWN_SITE, CallSite, CallSites
+from fftscope.core.callsite import UNKNOWN_SITE, CallSite, CallSites, shown_code
 from fftscope.core.errors import InputError
 from fftscope.core.records import StrPath, user_path
 from fftscope.core.text import printable
-from fftscope.tools.lint.files import UnreadableError, read_file, read_stream
+from fftscope.core.text_sources import UnreadableError, read_source_file, read_source_stream
 
 Dialect = Literal["c", "c++"]
-_MOST_CODE = 200  # characters
 _ENDS_A_STATEMENT = re.compile(r"[;{}]\s*$|^\s*#|\*/")
 _NOT_IN_A_C_STRING = re.compile(r'[^ -~]|["\\?]')
 
@@ -31,7 +30,7 @@ class ProgramText:
         if found.is_dir() or not found.exists():
             raise InputError(f"There is no file {str(path)!r:.200}. In Python, give code as text=.")
         try:
-            return cls(read_file(found), printable(found.name), found.absolute())
+            return cls(read_source_file(found), printable(found.name), found.absolute())
         except UnreadableError as error:
             raise InputError(f"{found}: {error}.") from error
 
@@ -42,7 +41,7 @@ class ProgramText:
     @classmethod
     def of_stream(cls, stream: IO[Any], name: str) -> Self:
         try:
-            return cls(read_stream(stream), name)
+            return cls(read_source_stream(stream), name)
         except UnreadableError as error:
             raise InputError(f"{name}: {error}.") from error
 
@@ -88,10 +87,10 @@ class SourceSites:
         if not 0 < line <= len(source.lines):
             return UNKNOWN_SITE
         line = self._start_of_call(line, function)
-        code = printable(source.lines[line - 1].strip().expandtabs(1))[:_MOST_CODE]
+        code = shown_code(source.lines[line - 1])
         path = printable(str(source.path)) if source.path else source.name
         reached_from = f"{source.name}:{caller}" if 0 < caller <= len(source.lines) else None
-        return CallSite(f"{source.name}:{line}", path, line, code or None, reached_from)
+        return CallSite(f"{source.name}:{line}", path, line, code, reached_from)
 
     def _start_of_call(self, line: int, function: str) -> int:
         """Clang gives the last line of a call that has several, and GCC the first."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.array_files import map_npy
+from fftscope.core.array_files import map_npy, parts_of_pair, plain_tensor
 from fftscope.core.errors import InputError
 from fftscope.devices.cuda_stack import load_cuda
 from fftscope.gps.recordings.encodings import Encoding, from_parts
@@ -18,8 +18,8 @@ NPY_MAGIC = b"\x93NUMPY"
 
 def as_device_array(values: object) -> Any:
     """A CuPy view of an array that is on a GPU, or None."""
-    if hasattr(values, "detach"):  # PyTorch shares no memory that autograd or conj() has touched
-        values = values.detach().resolve_conj()
+    if hasattr(values, "detach"):
+        values = plain_tensor(values)
     return load_cuda().cupy.asarray(values) if hasattr(values, "__cuda_array_interface__") else None
 
 
@@ -30,9 +30,8 @@ def open_npy(path: Path, encoding: Encoding | None) -> Recording:
 def open_array(values: object, encoding: Encoding | None, name: str = "the array") -> Recording:
     """Samples, or I and Q as two columns or rows. With `encoding`, a raw file's content."""
     array = _as_array(values, name)
-    if array.dtype.names and len(array.dtype.names) == 2 and array.ndim == 1:
-        quadrature_last = sorted(array.dtype.names, key=lambda f: f.lower().startswith(("q", "im")))
-        parts = [array[field] for field in quadrature_last]
+    if array.ndim == 1 and (pair := parts_of_pair(array)):
+        parts = list(pair)
     elif array.ndim == 2 and 2 in array.shape and array.dtype.kind != "c":
         parts = list(array.T if array.shape[1] == 2 else array)
     else:

@@ -12,15 +12,16 @@ from fftscope.panels.runner import RunControls
 from fftscope.tools.fit.fit import fit
 from fftscope.tools.fit.result import FitResult
 from fftscope.tools.limit.family import TransformRange
-from fftscope.tools.limit.limit import LimitResult, search
+from fftscope.tools.limit.limit import search
+from fftscope.tools.limit.result import LimitResult
 from fftscope.tools.run.correlation import Correlation, correlate
+from fftscope.tools.run.cycle import STEPS
 from fftscope.tools.run.result import RunResult
 from fftscope.tools.run.run import run
 from fftscope.tools.run.scene import Scene
 from fftscope.tools.sweep.result import SweepResult
 from fftscope.tools.sweep.sweep import run_sweep
 
-_STEPS = ("prepare", "allocate", "fill", "plan", "work_area", "execute", "check", "destroy", "free")
 _SECONDS_BETWEEN_FRAMES = 0.15
 
 
@@ -32,9 +33,9 @@ class DeviceWork:
 
     def run(self, transform: Transform, work_area: str) -> RunResult:
         def show_step(step: str) -> None:
-            self._runner.report(
-                step.replace("_", " "), (_STEPS.index(step) + 1) / (len(_STEPS) + 1)
-            )
+            if step in STEPS:
+                done = (STEPS.index(step) + 1) / (len(STEPS) + 1)
+                self._runner.report(step.replace("_", " "), done)
 
         cancel = self._runner.cancel
         return run(

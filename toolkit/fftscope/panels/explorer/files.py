@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fftscope.core.amounts import typed_shape
 from fftscope.core.errors import InputError, RecordError
+from fftscope.core.pasted_text import unquoted
 from fftscope.core.records import user_path, write_atomically
 from fftscope.core.transform import Transform
 from fftscope.loading import load
@@ -24,8 +25,7 @@ class Loaded(NamedTuple):
 
 
 def typed_path(text: str) -> Path:
-    """Windows' "Copy as path" puts quotes around it."""
-    if not (name := text.strip().strip('"')):
+    if not (name := unquoted(text)):
         raise InputError("The folder is empty. Give one, such as fftscope-runs.")
     return user_path(name).absolute()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fftscope.core.amounts import format_shape
 from fftscope.core.errors import InputError
-from fftscope.core.plan_call import plan_call
+from fftscope.core.plan_call import c_types, plan_call
 from fftscope.core.text import counted
 from fftscope.core.transform import Transform, type_name
 from fftscope.findings.catalogue import catalogue
@@ -18,18 +18,13 @@ from fftscope.tools.compare.question import Question
 from fftscope.tools.compare.result import ErrorLocation, ReproducedCause
 from fftscope.tools.compare.search import blind_spots
 
-_C_TYPES = {
-    "half": ("half", "half2"),
-    "single": ("cufftReal", "cufftComplex"),
-    "double": ("cufftDoubleReal", "cufftDoubleComplex"),
-}
 _LARGEST = {"half": 65504.0, "single": float(np.finfo(np.float32).max), "double": math.inf}
 _SMALL_ERROR, _DWARFED = 1e-3, 0.01
 
 
 def described(question: Question, found: Explanation, meant: HostFft) -> ReproducedCause:
     entry, agreement = catalogue()[found.cause], found.agreement
-    is_only_scaled = found.cause == "normalisation"
+    is_only_scaled = found.cause == "normalisation" and not found.why
     why, fix = ([], []) if is_only_scaled else ([found.why], [entry.fix])
     if (scale := agreement.scale) != 1:
         factor, remark = _about_the_scale(question, scale)
@@ -88,9 +83,9 @@ def _right_call(fft: HostFft, precision: str) -> str | None:
         )
     except InputError:
         return None
-    real, complex_ = _C_TYPES[precision]
-    source = f"{format_shape(fft.input_shape)} {real if fft.kind == 'r2c' else complex_}"
-    target = f"{format_shape(fft.output_shape)} {real if fft.kind == 'c2r' else complex_}"
+    reads, writes = c_types(fft.kind, precision)
+    source = f"{format_shape(fft.input_shape)} {reads}"
+    target = f"{format_shape(fft.output_shape)} {writes}"
     is_half = precision == "half"
     function = "cufftXtExec" if is_half else f"cufftExec{type_name(fft.kind, precision)}"
     direction = ", CUFFT_INVERSE" if fft.inverse else ", CUFFT_FORWARD"

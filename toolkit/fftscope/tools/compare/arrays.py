@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fftscope.core.array_files import map_npy
+from fftscope.core.array_files import map_npy, parts_of_pair, plain_tensor
 from fftscope.core.errors import InputError
 from fftscope.core.records import user_path
 from fftscope.core.text import counted
@@ -58,8 +58,8 @@ def _check_size(shape: tuple[int, ...], role: str, most: int) -> None:
 
 
 def _on_host(array: Any, is_complex32: bool) -> Values:
-    if hasattr(array, "detach"):  # PyTorch, whose conj() only sets a flag
-        tensor = array.detach().resolve_conj().resolve_neg().cpu()
+    if hasattr(array, "detach"):
+        tensor = plain_tensor(array).cpu()
         return np.asarray((tensor.cfloat() if is_complex32 else tensor).numpy())
     if type(array).__module__.partition(".")[0] == "cupy":
         return np.asarray(array.get(order="A"))
@@ -68,10 +68,11 @@ def _on_host(array: Any, is_complex32: bool) -> Values:
 
 def _paired(values: Values) -> Values:
     """A struct of two floats, such as float2, is a complex value."""
-    fields = [values[name] for name in values.dtype.names or ()]
-    if len(fields) != 2 or any(field.dtype.kind != "f" for field in fields):
+    parts = parts_of_pair(values)
+    if not parts or any(part.dtype.kind != "f" for part in parts):
         return values
-    return np.asarray(fields[0] + 1j * fields[1])
+    real, imaginary = parts
+    return np.asarray(real + 1j * imaginary)
 
 
 def with_pairs_joined(source: UserArray, target: UserArray) -> UserArray:

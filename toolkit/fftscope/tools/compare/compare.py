@@ -111,6 +111,7 @@ def _result(question: Question, *notes: str) -> CompareResult:
         unchecked=(),
         notes=tuple(filter(None, [question.note, *notes])),
         preview=None if got is None else preview(question, got),
+        is_in_other_order=question.is_in_other_order,
     )
 
 

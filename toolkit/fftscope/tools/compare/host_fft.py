@@ -56,7 +56,9 @@ class HostFft:
             "c2r": scipy.fft.irfftn,
         }[self.kind]
         unscaled = "forward" if self.inverse else "backward"
-        return function(wide, self.lengths, self.axes, unscaled, True, -1).ravel()
+        return function(
+            wide, s=self.lengths, axes=self.axes, norm=unscaled, overwrite_x=True, workers=-1
+        ).ravel()
 
     def asymmetry(self, values: Values) -> float:
         """The norm, in the output, of the part of a C2R's input that no real signal has."""

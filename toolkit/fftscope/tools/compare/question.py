@@ -11,6 +11,7 @@ from fftscope.core.amounts import format_shape
 from fftscope.core.array_layout import halved
 from fftscope.core.errors import InputError
 from fftscope.core.text import listed
+from fftscope.core.transform import PRECISIONS
 from fftscope.tools.compare.arrays import (
     UserArray,
     Values,
@@ -25,7 +26,6 @@ from fftscope.tools.compare.host_fft import HostFft
 from fftscope.tools.compare.norms import distance, norm, pieces
 from fftscope.tools.run.tolerance import HALF_SUBNORMAL_STEP, rounding_bound
 
-_PRECISIONS = ("half", "single", "double")
 _ROUGHLY_HERMITIAN = 1e-3
 
 
@@ -124,7 +124,7 @@ def questions(
             "you meant, or set kind to c2c."
         )
     stated = [each.precision for each in (source, target) if each.precision]
-    precision = min(stated, key=_PRECISIONS.index, default="single")
+    precision = min(stated, key=PRECISIONS.index, default="single")
     fft = HostFft(given.shape, axes, kind, inverse or kind == "c2r")
     base = Question(fft, given, in_memory_order(output), None, precision, tolerance)
     readings = _of_real_output(base) if kind == "c2r" else _of_complex_output(base)

@@ -84,3 +84,4 @@ class CompareResult(Record):
     unchecked: tuple[str, ...]
     notes: tuple[str, ...]
     preview: Preview | None
+    is_in_other_order: bool | None = None  # the output was read by its memory, not its indices

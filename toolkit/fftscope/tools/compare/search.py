@@ -32,6 +32,7 @@ def explanations(question: Question) -> list[Explanation]:
         # Any other mistake that needs a scale as well changes nothing on this input.
         return [*scaled, *(each for each in found if each.is_whole_and_unscaled)]
     found = [*special_cases.some_rows(question), *found, *special_cases.bin_dropped(question)]
+    found = found or list(special_cases.round_trip(question))
     if not found and special_cases.is_made_of_floats(question):
         narrow = replace(question, precision="single")
         return list(special_cases.ran_in_single(narrow)) or explanations(narrow)

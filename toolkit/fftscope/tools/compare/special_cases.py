@@ -7,7 +7,7 @@ import numpy as np
 
 from fftscope.tools.compare import type_mistakes
 from fftscope.tools.compare.agreement import Agreement, Explanation, agree, reproduces
-from fftscope.tools.compare.arrays import Values, precision_of
+from fftscope.tools.compare.arrays import Values, is_complex, precision_of
 from fftscope.tools.compare.location import unchanged_elements
 from fftscope.tools.compare.misread_output import scaled_after_misreading
 from fftscope.tools.compare.question import Question, with_length
@@ -24,6 +24,20 @@ def _as_it_is(question: Question) -> Agreement | None:
 def scale_alone(question: Question) -> Iterator[Explanation]:
     if (agreement := _as_it_is(question)) and agreement.scale != 1:
         yield Explanation("normalisation", "", agreement)
+
+
+def round_trip(question: Question) -> Iterator[Explanation]:
+    given, output, points = question.given.ravel(), question.output, question.fft.points
+    if output.size != given.size or is_complex(output) != is_complex(given) or points == 1:
+        return
+    # Two transforms, each with its rounding.
+    agreement = agree(output, given * points, 2 * question.tolerance)
+    if agreement and agreement.scale == 1:
+        why = (
+            f"The output is the input times {points:,}, its number of points. A forward and an "
+            "inverse transform give that, since cuFFT scales neither."
+        )
+        yield Explanation("normalisation", why, agreement)
 
 
 def asymmetric_input(question: Question) -> Iterator[Explanation]:
@@ -75,8 +89,9 @@ def some_rows(question: Question) -> Iterator[Explanation]:
     def agreement_of(count: int) -> Agreement | None:
         places = np.unravel_index(np.arange(count), [got.shape[axis] for axis in fft.batch_axes])
         order = (*fft.batch_axes, *fft.axes)
-        first = (each.transpose(order)[places].ravel() for each in (got, expected))
-        return agree(next(first), next(first), question.tolerance)
+        rows_got = got.transpose(order)[places].ravel()
+        rows_expected = expected.transpose(order)[places].ravel()
+        return agree(rows_got, rows_expected, question.tolerance)
 
     def rows_before(is_untouched: Values) -> int:
         touched = np.flatnonzero(~is_untouched.all(axis=fft.axes).ravel())

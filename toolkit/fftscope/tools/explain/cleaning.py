@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from fftscope.core.pasted_text import unescaped, without_colours
+from fftscope.core.text import with_plain_line_ends
 from fftscope.tools.explain.window import ESCAPED_BREAK
 
 _LONGEST_HELD = 512
 
 _WRAPPED_COLOUR = re.compile(r"\x1b(?:\n\[|\[[0-9;]{0,20}\n)[0-9;]{0,20}[mMkK]")
-_COLOUR = re.compile(r"\x1b(?:\[[0-9;:?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,200}\x07?|\(B)")
 # The escape character also arrives spelled out: by JSON, by `cat -v`, by syslog, or lost.
 _SPELLED_COLOUR = re.compile(r"(?:\\u001b|\\x1b|\\033|\\e|#033|\^\[|␛|�)?\[[0-9;]{1,20}[mK]", re.I)
 _SPELLED_HINT = re.compile(r"\[[0-9;]{1,20}[mMkK]")
@@ -24,17 +25,9 @@ _JSON_ESCAPE = re.compile(r'\\\\|(?:\\r)?\\n(?!")(?: |\\t)*+|\\t')
 _POWER = re.compile(r"\*\*(?:(?<=[0-9]\*\*)|(?<=[0-9] \*\*)(?= ))(?= ?[0-9])")  # and not bold type
 _REPLACED = (
     ("\t", " "),
-    ("\\_", "_"),
     ('\\"', '"'),
     ("**", ""),
     ("`", ""),
-    ("&nbsp;", " "),
-    ("&gt;", ">"),
-    ("&lt;", "<"),
-    ("&quot;", '"'),
-    ("&amp;", "&"),
-    ("\u2018", "'"),
-    ("\u2019", "'"),
     ("İ", "I"),  # the one letter whose lower case is longer
 )
 _PREFIX = re.compile(
@@ -77,8 +70,8 @@ def _safe_cut(text: str) -> int:
 
 
 def _clean(text: str) -> str:
-    text = text.replace("\0", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = _WRAPPED_COLOUR.sub("\n", _COLOUR.sub("", text))
+    text = with_plain_line_ends(text.replace("\0", ""))
+    text = _WRAPPED_COLOUR.sub("\n", without_colours(text))
     if _SPELLED_HINT.search(text):
         text = _SPELLED_COLOUR.sub("", text)
     if text.isascii():
@@ -91,7 +84,7 @@ def _clean(text: str) -> str:
     for old, new in _REPLACED:
         if old[0] in text:  # far faster than looking for the whole
             text = text.replace(old, new)
-    return _PREFIX.sub("\n", _SPACES.sub(" ", text)).replace(" \n", "\n")
+    return _PREFIX.sub("\n", _SPACES.sub(" ", unescaped(text))).replace(" \n", "\n")
 
 
 def _unescape(escape: re.Match[str]) -> str:

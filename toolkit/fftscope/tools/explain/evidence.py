@@ -14,7 +14,7 @@ from fftscope.tools.explain.log_errors import (
     log_evidence,
     status_evidence,
 )
-from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS, LOG_PATTERNS
+from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS, LOG_PATTERNS, SPOKEN_FRAMEWORKS
 from fftscope.tools.explain.log_reader import ParsedLog
 from fftscope.tools.explain.prose import LONGEST_PROSE
 from fftscope.tools.explain.ranking import Evidence
@@ -34,7 +34,6 @@ _CUDA_CODES = {
         for name, fault in FAULTS.items()
     },
 }
-_NAMES = {"torch": "torch"}  # where people do not write the whole name
 # These name their cause, so loose words for them count for a little less, and decide nothing.
 _DECIDING, _LOOSE_WEIGHT = {"wrong-scale", "input-destroyed"}, 0.85
 _GUESSED_WEIGHT = 0.75
@@ -218,8 +217,8 @@ def _take_circumstances(case: CollectedEvidence, text: str, when: str | None) ->
 def _take_framework(case: CollectedEvidence, reading: ParsedLog, words: str) -> None:
     named = (
         name
-        for name, sign in FRAMEWORK_PATTERNS.items()
-        if _NAMES.get(name, sign.reads.lower()) in words.replace("\n", "")
+        for name in FRAMEWORK_PATTERNS
+        if re.search(rf"(?<!\w)(?:{SPOKEN_FRAMEWORKS.get(name, name)})(?![a-z])", words)
         # Beside a wrong result, MATLAB is mostly what it was compared with.
         and not (name == "matlab" and case.is_wrong_result)
     )

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from fftscope.core.errors import InputError
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance
 from fftscope.core.reading_notes import says_how_it_read
 from fftscope.core.records import user_path
-from fftscope.core.text_sources import LOG_NAME, Log, text_of
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
 from fftscope.jobs.choice import BACKENDS, DeviceChoice
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
@@ -26,6 +26,7 @@ from fftscope.tools.explain.code_evidence import (
 )
 from fftscope.tools.explain.evidence import CollectedEvidence, collect_evidence, parse_symptoms
 from fftscope.tools.explain.log_reader import ParsedLog, read
+from fftscope.tools.explain.log_source import LOG_NAME, Log, text_of
 from fftscope.tools.explain.machine_checks import check_machine
 from fftscope.tools.explain.probe_assessment import ProbeAssessment
 from fftscope.tools.explain.questions import (
@@ -40,11 +41,12 @@ from fftscope.tools.explain.questions import (
 from fftscope.tools.explain.ranking import Evidence, Ranking, rank, settling_tool
 from fftscope.tools.explain.result import ExplainResult
 from fftscope.tools.explain.size_evidence import fit_evidence
-from fftscope.tools.explain.subject import take_transform
+from fftscope.tools.explain.subject import fit_question, take_transform
 from fftscope.tools.explain.version_evidence import take_version
 from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.fit.fit import answer_fit
 from fftscope.tools.fit.question import FitQuestion
+from fftscope.tools.fit.result import FitResult
 from fftscope.tools.lint.files import name_of
 from fftscope.tools.lint.pasted import PASTED_NAME, PastedCode
 from fftscope.tools.lint.result import LintResult
@@ -128,25 +130,23 @@ def explain(
     if mismatch:
         case.evidence.append(Evidence("said", "unsupported_card", mismatch.removesuffix(".")))
         case.notes.append(mismatch)
+    question = fit_question(case, subject, is_from_code=subject is in_code) if subject else None
     priced, examined, probed = None, None, None
     if probe:
-        seen = check_machine(choice, job, subject)
+        seen = check_machine(choice, job, subject, question)
         examined, priced = ProbeAssessment(seen, is_told), seen.fit
         probed = seen.tiny.provenance.device if seen.tiny else None
         model = model.on(probed) if probed else model
         _take_probe(case, examined, is_told)
-    known = choice.budget or (examined.free_bytes if examined else None)
-    if subject:
-        priced = priced or answer_fit(
-            Estimator.modelled(model, None if known is None else known or 1),
-            FitQuestion(subject),
-        )
-        if known is None and model.target.card and not priced.fits:
-            known = priced.budget_bytes  # others may have held some of the card, but it has no more
+    budget_bytes = choice.budget or (examined.free_bytes if examined else None)
+    if question:
+        priced = replace(priced or _modelled_fit(model, question, budget_bytes), transform=subject)
+        if budget_bytes is None and model.target.card and not priced.fits:
+            budget_bytes = priced.budget_bytes  # others may have held some, but it has no more
         # With no budget there is no verdict, and so none that could flip.
-        case.notes += priced.notes if known else model.notes(priced.provenance.device)
+        case.notes += priced.notes if budget_bytes else model.notes(priced.provenance.device)
         idle = examined.idle_bytes if examined and not choice.budget else None
-        case.evidence += fit_evidence(priced, known is not None, idle)
+        case.evidence += fit_evidence(priced, budget_bytes is not None, idle)
 
     ranking = rank(case.evidence, case.framework)
     if case.is_guessed:
@@ -163,7 +163,7 @@ def explain(
         framework=case.framework,
         when=when,
         fit=priced,
-        budget_bytes=known,
+        budget_bytes=budget_bytes,
         probe=examined.probe if examined else None,
         source=MEASURED if examined and examined.reached_gpu else MODELLED,
         provenance=Provenance(probed) if probed else None,
@@ -173,6 +173,12 @@ def explain(
         ruled_out=ranking.ruled_out,
         settled_by=settling_tool(ranking.causes),
     )
+
+
+def _modelled_fit(model: Model, question: FitQuestion, budget_bytes: int | None) -> FitResult:
+    if budget_bytes == 0:  # a full card, which would be taken for no budget
+        budget_bytes = 1
+    return answer_fit(Estimator.modelled(model, budget_bytes), question)
 
 
 def _case_of(

@@ -9,9 +9,10 @@ from fftscope.tools.explain.log_reader import ParsedLog
 from fftscope.tools.explain.ranking import Evidence
 from fftscope.tools.explain.result import LoggedError
 
+_CRASH, _NO_WORK_AREA = LOG_PATTERNS["crash"].error, LOG_PATTERNS["scratch_refused"].error
 # What a handle, a pointer or a context that has gone bad makes later calls return.
-_AFTER_ANY_FAILURE = {status.INVALID_PLAN, status.EXEC_FAILED, status.NO_WORKSPACE, "Crash"}
-_AFTER_SHORTAGE = {*status.MEMORY_STATUSES, status.INVALID_VALUE, "Work area not allocated"}
+_AFTER_ANY_FAILURE = {status.INVALID_PLAN, status.EXEC_FAILED, status.NO_WORKSPACE, _CRASH}
+_AFTER_SHORTAGE = {*status.MEMORY_STATUSES, status.INVALID_VALUE, _NO_WORK_AREA}
 _FAULTS = {LOG_PATTERNS[name].error for name in ("fault", "misaligned", "watchdog", "stopped")}
 _FATAL = _FAULTS | {
     LOG_PATTERNS[name].error for name in ("no_device", "not_loaded", "forked", "context", "busy")
@@ -75,7 +76,7 @@ def _leads_to(first: LoggedError, later: LoggedError) -> bool:
     if first.name in status.MEMORY_STATUSES and later.name in _AFTER_SHORTAGE:
         return is_soon
     if first.code is None and first.name != status.CUDA_OUT_OF_MEMORY:
-        return is_soon and later.name == "Crash"
+        return is_soon and later.name == _CRASH
     return later.name in _AFTER_ANY_FAILURE and (is_soon or first.code is not None)
 
 

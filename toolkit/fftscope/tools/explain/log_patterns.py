@@ -135,6 +135,7 @@ LOG_PATTERNS = {
         r"illegal memory access",
         r"error_?illegal_?(?:address|instruction)",
         r"device-side assert(?: triggered|ion failed)",
+        r"cuda_?error_?assert(?P<edge>)",
         r"unspecified launch failure",
         r"an illegal instruction was encountered",
         r"hardware_? stack_? error",
@@ -324,4 +325,12 @@ FRAMEWORK_PATTERNS = {
         r"\.(?:cu|cpp|f90|cuf)(?:[:(,>'\"\x20]|[0-9])",
         r"cufft(?:plan(?:many|[123]d)|exec[crzd]2)",
     ),
+}
+# How a description names them, where that is not their key above.
+SPOKEN_FRAMEWORKS = {
+    "torch": r"(?:py|lib)?torch(?:audio|vision)?",
+    "julia": r"julia|cuda\.jl",
+    "paddle": r"paddle(?:paddle)?",
+    "pycuda": r"pycuda|skcuda|scikits?[-.]cuda",
+    "c": r"c\+\+|fortran",
 }

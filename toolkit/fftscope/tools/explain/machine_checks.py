@@ -43,14 +43,17 @@ class MachineChecks:
     obstacle: str | None = None  # why the next step could not be taken
 
 
-def check_machine(choice: DeviceChoice, job: Job, transform: Transform | None) -> MachineChecks:
+def check_machine(
+    choice: DeviceChoice, job: Job, transform: Transform | None, question: FitQuestion | None
+) -> MachineChecks:
+    """`question` prices `transform`, with the copies of the framework that asked for it."""
     seen = MachineChecks(choice.index, uses_cuda(), find_cufft())
     was_warm = choice.worker.pid is not None
     try:
         _read_driver(seen, job)
         if seen.context and not seen.context.error:
             require_packages()
-            _try_transforms(seen, choice, job, transform)
+            _try_transforms(seen, choice, job, transform, question)
     except (UnavailableError, WorkerLostError) as error:
         seen.obstacle = str(error)
     finally:
@@ -74,14 +77,18 @@ def _read_driver(seen: MachineChecks, job: Job) -> None:
 
 
 def _try_transforms(
-    seen: MachineChecks, choice: DeviceChoice, job: Job, transform: Transform | None
+    seen: MachineChecks,
+    choice: DeviceChoice,
+    job: Job,
+    transform: Transform | None,
+    question: FitQuestion | None,
 ) -> None:
     whole_card = replace(choice, budget=None)
     choice.run(job.starting(), describe_device)
     seen.tiny = run_on(whole_card, job.part("running a tiny transform"), RunRequest(TINY))
-    if transform is None or not seen.tiny.ok:
+    if transform is None or question is None or not seen.tiny.ok:
         return
-    seen.fit = estimate(choice, job.part("your transform"), answer_fit, FitQuestion(transform))
+    seen.fit = estimate(choice, job.part("your transform"), answer_fit, question)
     # One that is bound to fail would only squeeze the card's other users.
     if seen.fit.fits and seen.fit.needed_bytes < seen.tiny.budget_bytes:
         running = job.part("running your transform")

@@ -4,6 +4,7 @@ import os
 
 from fftscope.core.amounts import GIB, format_bytes
 from fftscope.core.provenance import format_cuda_version
+from fftscope.core.releases import driver_needed_by
 from fftscope.devices.cards import listed_pid, unlisted_bytes
 from fftscope.devices.cuda_install import OLDEST_FOR_CUDA_13
 from fftscope.devices.inventory import (
@@ -24,7 +25,6 @@ from fftscope.tools.run.result import RunResult
 _FULL_SHARE, _BUSY_SHARE = 0.1, 0.7  # of the card, free
 _CONTEXT_BYTES = GIB  # generous: with less than this free, a context may not start
 _MOST_LISTED = 5
-_CUDA_OF_CUFFT = {"11": 12000, "12": 13000}  # the driver that each major version needs
 _CUFFT_OF_CUDA_13 = 12
 _STATES = {
     "no_driver": "This machine has no NVIDIA driver",
@@ -86,8 +86,7 @@ class ProbeAssessment:
     def _libraries(self, inventory: Inventory, card: CardInfo | None) -> None:
         libraries = self._seen.libraries
         listed = "; ".join(library.path for library in libraries[:_MOST_LISTED])
-        majors = {library.version.split(".")[0] for library in libraries}
-        needs = min((_CUDA_OF_CUFFT.get(major, 0) for major in majors), default=0)
+        needs = min((driver_needed_by(_major(library)) for library in libraries), default=0)
         if not libraries:
             self._check("libraries", None, "No libcufft in the usual places.")
             self._found("no_library", "no libcufft in the usual places")
@@ -224,8 +223,11 @@ class ProbeAssessment:
 def _too_new(libraries: list[Library], card: CardInfo | None) -> list[Library]:
     if not (card and card.capability and card.capability < OLDEST_FOR_CUDA_13):
         return []
-    majors = ((library, library.version.split(".")[0]) for library in libraries)
-    return [library for library, major in majors if int(major or 0) >= _CUFFT_OF_CUDA_13]
+    return [library for library in libraries if _major(library) >= _CUFFT_OF_CUDA_13]
+
+
+def _major(library: Library) -> int:
+    return int(library.version.partition(".")[0] or 0)
 
 
 def _differ(versions: list[str]) -> bool:

@@ -30,7 +30,7 @@ _ITEM_ENDS = re.compile(r'[^"]*"[,}]')
 _ASSIGNED = re.compile(r'="[^"]*$')
 _LITERAL_ENDS = re.compile(r'[^"]*";')
 _LABEL = squeezed_pattern(rf"(?: case \(? {_QUALIFIER} ) $")
-_STATEMENT = squeezed_pattern(rf"(?: return | [\w)]= | \? [\w.]{1, 40} : ) {_QUALIFIER} $")
+_STATEMENT = squeezed_pattern(rf"(?: return | [\w)]= | \? [\w.]{{1,40}} : ) {_QUALIFIER} $")
 _TABLE_KEY = squeezed_pattern(r"""(?: [{,] | ^ ) (?:0x)? [0-9a-f]{1,2} (?: : | => ) ["']? $""")
 _CODE_FOLLOWS = squeezed_pattern(
     r"""[=!]=(?!=) | =(?:0x[0-9a-f]+|\d+) (?: , | \} | cufft_ ) | =>

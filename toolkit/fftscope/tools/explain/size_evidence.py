@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fftscope.core.amounts import GIB, MIB, format_bytes, format_shape
+from fftscope.core.plan_call import INT_MAX
 from fftscope.core.primes import MAX_LENGTH, has_large_prime
 from fftscope.core.status import INTERNAL_ERROR, succeeded
 from fftscope.core.transform import Transform
@@ -11,7 +12,7 @@ from fftscope.model.pages import RESERVE_BYTES
 from fftscope.tools.explain.ranking import Evidence
 from fftscope.tools.fit.result import FitResult
 
-_TINY, _LARGE, _INT32 = 64 * MIB, 4 * GIB, 2**31
+_TINY, _LARGE = 64 * MIB, 4 * GIB
 
 
 def shape_evidence(transform: Transform) -> Iterator[Evidence]:
@@ -19,11 +20,11 @@ def shape_evidence(transform: Transform) -> Iterator[Evidence]:
         yield Evidence("size", "empty", "a transform of no points")
         return
     yield Evidence("size", "not_empty", "a size that is not zero")
-    if transform.points >= _INT32:
+    if transform.points > INT_MAX:
         yield Evidence(
             "size", "over_int32", f"{transform.points:,} elements, which is 2^31 or more"
         )
-    elif 2 * transform.points < _INT32:  # a count of reals is twice that of complex values
+    elif 2 * transform.points <= INT_MAX:  # a count of reals is twice that of complex values
         yield Evidence("size", "under_int32", "far fewer than 2^31 elements")
     shape = format_shape(transform.shape)
     if any(has_large_prime(length) for length in transform.shape if length <= MAX_LENGTH):

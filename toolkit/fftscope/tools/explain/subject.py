@@ -2,8 +2,11 @@
 
 from fftscope.core.amounts import format_shape
 from fftscope.core.errors import InputError
-from fftscope.core.transform import Transform, as_transform
+from fftscope.core.layout import LAYOUT_ARGUMENTS
+from fftscope.core.transform import Transform, checked
+from fftscope.model.frameworks.predict import PREDICTED_FRAMEWORKS
 from fftscope.tools.explain.evidence import CollectedEvidence
+from fftscope.tools.explain.log_patterns import FRAMEWORK_PATTERNS
 from fftscope.tools.explain.questions import Answers
 from fftscope.tools.explain.size_evidence import shape_evidence
 from fftscope.tools.explain.size_parser import StatedSize
@@ -13,6 +16,7 @@ from fftscope.tools.explain.transform_traits import (
     traits_of,
     traits_of_the_whole,
 )
+from fftscope.tools.fit.question import FitQuestion, pose
 
 _KINDS = {"real", "complex", "forward_real"}
 # An answer outranks a default, or a guess from words.
@@ -57,15 +61,29 @@ def take_transform(
     return exact or (_to_price(case, stated) if stated else None)
 
 
+def fit_question(case: CollectedEvidence, subject: Transform, is_from_code: bool) -> FitQuestion:
+    """A framework's call takes far more than its plan, so that is priced where it is known."""
+    is_logged_real = any(piece.key == "log.real" for piece in case.evidence)
+    if subject.kind == "c2c" and is_logged_real and not is_from_code:
+        case.notes.append("The log shows a real transform, and C2C was priced. Give its --kind.")
+    if case.framework in (None, "c") or is_from_code:
+        return FitQuestion(subject)
+    if case.framework in PREDICTED_FRAMEWORKS and subject.layout is None:
+        return pose(subject, case.framework, 1, None, **dict.fromkeys(("axes", *LAYOUT_ARGUMENTS)))
+    name = FRAMEWORK_PATTERNS[case.framework].reads
+    case.notes.append(f"The need is cuFFT's alone. {name} may make copies, and so need more.")
+    return FitQuestion(subject)
+
+
 def _to_price(case: CollectedEvidence, stated: StatedSize) -> Transform | None:
     if (asked := stated.transform) is None:
         case.notes.append(f"The size on line {stated.line} is unclear. Give it with --shape.")
         return None
-    if not asked.points:
+    if not asked.points or "half" in case.told:  # refused for its size, whatever is free
         return None
     case.notes += stated.readings
     try:
-        transform = as_transform(asked, shape=asked.shape)  # which validates it
+        transform = checked(asked)
     except InputError as error:
         case.notes.append(f"Line {stated.line} gives the size {format_shape(asked.shape)}. {error}")
         return None

@@ -54,7 +54,8 @@ def _cuda_version(stated: ModelOptions, prose: str) -> Version | None:
 def _cuda_of(cufft: Version) -> Version | None:
     if cufft.major < 10:  # until then the two had one number
         return cufft
-    release = release_of_cufft(cufft._replace(patch=cufft.patch or 99))
+    latest = cufft._replace(patch=99) if cufft.patch is None else cufft
+    release = release_of_cufft(latest)
     return release.cuda if release else _OLD_CUFFT.get(cufft.series)
 
 

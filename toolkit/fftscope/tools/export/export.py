@@ -4,11 +4,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fftscope.core.amounts import format_bytes, parse_amount
 from fftscope.core.array_layout import AxesLike
+from fftscope.core.layout import REAL_BYTES
 from fftscope.core.reading_notes import reading_notes
 from fftscope.core.transform import ShapeLike, TransformLike, as_planned, as_transform, choose
 
 LANGUAGES = {"c": "reproducer.c.jinja", "cupy": "reproducer.py.jinja"}
-_BITS = {"half": 16, "single": 32, "double": 64}
 
 
 def export(
@@ -68,7 +68,7 @@ def export(
         notes=notes,
         source=source,
         target=target,
-        bits=_BITS[checked.precision],
+        bits=8 * REAL_BYTES[checked.precision],
         budget=nbytes,
         budget_text=nbytes and format_bytes(nbytes),
     )

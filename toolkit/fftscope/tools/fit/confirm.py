@@ -12,7 +12,7 @@ from fftscope.tools.run.cycle import RunRequest
 from fftscope.tools.run.result import RunResult
 from fftscope.tools.run.run import run_on
 
-_LOADED_KERNELS = 32 * MIB  # what one plan may load
+_ONE_PLANS_KERNELS = 32 * MIB  # what one plan may load
 _KERNEL_ROOM = GIB  # more than the kernels that any search loads
 
 
@@ -29,7 +29,7 @@ def confirm_run(choice: DeviceChoice, job: Job, transform: Transform, budget: in
 
 def had_too_little(result: RunResult, budget: int) -> bool:
     """Whether the card could not give the run its budget, so that a shortage proves nothing."""
-    return result.budget_bytes < min(budget, result.needed_bytes) - _LOADED_KERNELS
+    return result.budget_bytes < min(budget, result.needed_bytes) - _ONE_PLANS_KERNELS
 
 
 def confirm_remedy(choice: DeviceChoice, job: Job, remedy: Remedy, budget: int) -> Remedy:

@@ -36,7 +36,8 @@ def pose(
 ) -> FitQuestion:
     """`keywords` are `Transform`'s."""
     routes = ("cufft", *PREDICTED_FRAMEWORKS, *NAMED_RELEASES)
-    release = choose_release(choose(via, routes, "route"))
+    is_pytorch = isinstance(via, str) and via.strip().lower() == "pytorch"
+    release = choose_release("torch" if is_pytorch else choose(via, routes, "route for via"))
     via, count = release.via, parse_count(plans, "number of plans")
     if not 1 <= count <= _MOST_PLANS:
         raise InputError(f"The number of plans must be from 1 to {_MOST_PLANS:,}, not {count}.")

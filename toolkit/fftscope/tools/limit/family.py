@@ -1,8 +1,9 @@
 """Transforms that differ in one number: an edge, or the batch."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from fftscope.core.errors import InputError
 from fftscope.core.layout_pattern import in_same_pattern
 from fftscope.core.primes import is_power_of_two
 from fftscope.core.transform import MAX_POINTS, Transform
@@ -46,3 +47,22 @@ class TransformRange:
         power, room = len(self.axes) or 1, points // self.smallest.points
         root = round(math.pow(room, 1 / power))
         return root if root**power <= room else root - 1
+
+
+def family_varying(example: Transform, vary: str, if_edges_differ: str) -> TransformRange:
+    """`vary` is size, batch or an axis's number. `if_edges_differ` is the refusal of a size."""
+    if vary == "batch":
+        return TransformRange.around(_as_a_batch(example), ())
+    if vary != "size":
+        return TransformRange.around(example, (int(vary),))
+    if len(set(example.shape)) > 1:
+        raise InputError(if_edges_differ)
+    return TransformRange.around(example, tuple(range(example.rank)))
+
+
+def _as_a_batch(example: Transform) -> Transform:
+    """A batch of one shows no pattern, so take as many as its distances suggest."""
+    if example.batch > 1 or example.layout is None:
+        return example
+    columns = [s.stride // s.distance for s in example.buffer_shapes if s.distance < s.stride]
+    return replace(example, batch=max(2, min(columns, default=2)))

@@ -2,16 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 from fftscope.core.amounts import format_bytes
 from fftscope.core.array_layout import AxesLike
-from fftscope.core.provenance import MEASURED, MODELLED, Provenance, Source
+from fftscope.core.provenance import MEASURED, MODELLED, Provenance
 from fftscope.core.reading_notes import says_how_it_read
-from fftscope.core.records import Record
 from fftscope.core.status import succeeded
-from fftscope.core.transform import MAX_POINTS, ShapeLike, Transform, TransformLike
+from fftscope.core.transform import MAX_POINTS, ShapeLike, TransformLike
 from fftscope.jobs.choice import DeviceChoice, choose_device
 from fftscope.jobs.job import DEFAULT_TIMEOUT_SECONDS, Job
 from fftscope.model.choose import choose_model
@@ -22,28 +20,10 @@ from fftscope.tools.fit.confirm import confirm_run, had_too_little, make_room
 from fftscope.tools.fit.estimator import Estimator, estimate
 from fftscope.tools.limit.family import TransformRange
 from fftscope.tools.limit.question import pose_family
+from fftscope.tools.limit.result import LimitResult
 from fftscope.tools.limit.search import find_all_fit, find_largest
 
 _MOST_CONFIRMATIONS = 8
-
-
-@dataclass(frozen=True)
-class LimitResult(Record):
-    record_kind: ClassVar[str] = "limit"
-
-    largest: int | None
-    all_fit_up_to: int | None
-    source: Source  # of `largest`
-    all_fit_source: Source
-    confirmed: bool
-    vary: str
-    smallest: Transform  # the family's member with the varied number at 1
-    transform: Transform | None
-    budget_bytes: int
-    needed_bytes: int  # of the largest, or of the smallest if nothing fits
-    method: tuple[str, ...]
-    provenance: Provenance
-    notes: tuple[str, ...] = ()
 
 
 @says_how_it_read

@@ -1,13 +1,12 @@
 """What `limit` is asked to vary."""
 
-from dataclasses import replace
 from typing import Any
 
 from fftscope.core.amounts import parse_count
 from fftscope.core.errors import InputError
 from fftscope.core.layout import MAX_RANK
 from fftscope.core.transform import Transform, TransformLike, as_transform, choose
-from fftscope.tools.limit.family import TransformRange
+from fftscope.tools.limit.family import TransformRange, family_varying
 
 # Any edge would do to carry a stride. This one suits every precision, and fills no buffer.
 _EXAMPLE_EDGE = 16
@@ -20,8 +19,6 @@ def pose_family(
     vary = None if vary is None else choose(vary, ("size", "batch"), "thing to vary")
     if transform is not None and rank is None and vary:
         example = as_transform(transform, **keywords)
-        if vary == "size" and len(set(example.shape)) > 1:
-            raise InputError("The size search is for equal edges. Give the rank instead.")
     elif transform is None and rank is not None and vary != "batch":
         example = _example_of_rank(parse_count(rank, "rank"), keywords)
     else:
@@ -29,9 +26,8 @@ def pose_family(
             "Give either a rank, for the largest edge (--rank 2), or a shape and what to "
             "vary (1024 --vary batch, or --vary size)."
         )
-    if vary == "batch":
-        return TransformRange.around(as_a_batch(example), ())
-    return TransformRange.around(example, tuple(range(example.rank)))
+    refusal = "The size search is for equal edges. Give the rank instead."
+    return family_varying(example, vary or "size", if_edges_differ=refusal)
 
 
 def _example_of_rank(rank: int, keywords: dict[str, Any]) -> Transform:
@@ -51,11 +47,3 @@ def _example_of_rank(rank: int, keywords: dict[str, Any]) -> Transform:
         )
     has_layout = any(keywords[name] is not None for name in ("istride", "ostride"))
     return as_transform((_EXAMPLE_EDGE if has_layout else 1,) * rank, **keywords)
-
-
-def as_a_batch(example: Transform) -> Transform:
-    """A batch of one shows no pattern, so take as many as its distances suggest."""
-    if example.batch > 1 or example.layout is None:
-        return example
-    columns = [s.stride // s.distance for s in example.buffer_shapes if s.distance < s.stride]
-    return replace(example, batch=max(2, min(columns, default=2)))

@@ -38,12 +38,12 @@ def quoted_limits(model: Model, job: Job) -> list[QuotedLimit]:
         family = TransformRange.around(
             transform, () if varies_batch else tuple(range(transform.rank))
         )
-        found = (
-            find_largest(estimator, family, budget).number,
-            find_all_fit(estimator, family),
-        )
+        largest = find_largest(estimator, family, budget).number
+        all_fit = find_all_fit(estimator, family)
         pattern = "batch {:,}" if varies_batch else "{:,}²" if transform.rank == 2 else "{:,}"
         rows.append(
-            QuotedLimit(quote, estimator.price(transform).peak_bytes, budget, pattern, *found)
+            QuotedLimit(
+                quote, estimator.price(transform).peak_bytes, budget, pattern, largest, all_fit
+            )
         )
     return rows

@@ -4,12 +4,12 @@ import gc
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tree_sitter import Node
 
 from fftscope.core.errors import InputError
-from fftscope.core.transform import as_transform, unchecked
+from fftscope.core.transform import Transform, checked, unchecked
 from fftscope.tools.lint import relevance, syntax
 from fftscope.tools.lint.argument_rules import transforms_of
 from fftscope.tools.lint.findings import FileFindings
@@ -118,6 +118,7 @@ def analyse(
         calls=len(offsets) - len(missed),
         unread=tuple(describe_unread(source.name, code, unread, unjudged)),
         silenced=silenced + len(missed) - len(unread) + len(coverage.unjudged) - len(unjudged),
+        has_untyped_plans=any(plan.type is None for plan in context.plans.values()),
     )
 
 
@@ -156,12 +157,12 @@ def _constant_plans(context: FileContext) -> Iterator[ConstantPlan]:
     for _, plan in sorted(context.plans.items()):
         if plan.type and plan.arguments and plan.arguments.are_constant:
             first = next(transforms_of(plan, plan.inplace is not False))
-            for transform in (first, unchecked(first, inplace=False)):
-                try:
-                    yield ConstantPlan(
-                        context.findings.site(plan.line),
-                        as_transform(transform, shape=transform.shape),
-                    )
-                except InputError:
-                    continue
-                break
+            if transform := _in_a_valid_placement(first):
+                yield ConstantPlan(context.findings.site(plan.line), transform)
+
+
+def _in_a_valid_placement(transform: Transform) -> Transform | None:
+    for placed in (transform, unchecked(transform, inplace=False)):
+        with suppress(InputError):
+            return checked(placed)
+    return None

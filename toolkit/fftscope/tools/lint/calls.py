@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from fftscope.tools.lint import syntax, values
+from fftscope.tools.lint import call_names, keys, syntax, values
 from fftscope.tools.lint.lifecycle import PLANNER, Lifecycle
 from fftscope.tools.lint.paths import UNKNOWN, State
 from fftscope.tools.lint.source_file import INTEGER_BITS, Function
@@ -17,7 +17,6 @@ _HOST_ALLOCATORS = frozenset({"malloc", "calloc", "aligned_alloc", "fftw_malloc"
 _TAKES_HANDLE = re.compile(
     r"cufft(?:Xt)?(?:Set|GetSize|GetPlan|Reset|Clear|Query|Malloc|Memcpy|ExecDescriptor)\w*"
 )
-_EXECUTES = re.compile(r"cufftExec\w2\w|cufftXtExec")
 _KEEPS_NOTHING = re.compile(
     r"cudaMem(?:cpy(?!ToSymbol)|set|Prefetch|Advise)\w*|cublas[SDCZ]\w+|mem(?:cpy|set)|f?printf|free|f(?:read|write)"
 )
@@ -79,7 +78,7 @@ class Calls(Lifecycle):
             return None
         if PLANNER.fullmatch(name):
             return self.plan(node, given, name)
-        if _EXECUTES.fullmatch(name) and len(given) >= 3:
+        if call_names.EXECUTES.fullmatch(name) and len(given) >= 3:
             return self.execute(node, given, name)
         if _TAKES_HANDLE.fullmatch(name):
             return self.configure(node, given, name)
@@ -129,11 +128,13 @@ class Calls(Lifecycle):
             for each in parameters
         )
         body = statements[0].named_children
-        if not (is_plain and body and len(parameters) == len(given)) or "cu" in text_of(body[0]):
+        if not (is_plain and body and len(parameters) == len(given)):
+            return None
+        if call_names.ANY_OF_CUDA.search(text_of(body[0])):
             return None
         scope = {}
         for declared, value in zip(parameters, [*map(self.value, given)], strict=True):
-            key = f"{declared.name}@{function.node.start_byte}"
+            key = keys.of_local(declared.name, function.node.start_byte)
             scope[declared.name] = Local(key, declared, is_parameter=True)
             self.paths.variables[key] = self.typed(value, declared)
         return self.cast(self.apart(body[0], [scope]), child(function.node, "type"))
@@ -149,7 +150,7 @@ class Calls(Lifecycle):
             if visible and parameter and self._keeps_nothing(visible, parameter):
                 value = self.value(node)
                 for case in self.paths.resources.get(value.resource or "", ()):
-                    if case.made and "cufftExec" in text_of(visible.body):
+                    if case.made and call_names.EXECUTES.search(text_of(visible.body)):
                         case.made.is_transformed = True
             else:
                 value = self.hand_over(node)
@@ -174,7 +175,7 @@ class Calls(Lifecycle):
     def _forget_members(self) -> None:
         """A function that is not followed may destroy one, or make one."""
         for key, cases in self.paths.resources.items():
-            if cases is not UNKNOWN and ("@" not in key.partition("#")[0] or "#" in key):
+            if cases is not UNKNOWN and not keys.is_within_a_local(key):
                 is_bare = all(case.state in (State.CREATED, State.FAILED) for case in cases)
                 self.paths.resources[key] = cases if is_bare and key.startswith("*") else UNKNOWN
 
@@ -224,6 +225,10 @@ def _only_uses(function: Function, parameter: Node) -> bool:
         if call is None or call.type != "call_expression":
             return False
         name = called_name(call)
-        if not (_is_harmless(call, name) or name == "cufftSetStream" or _EXECUTES.fullmatch(name)):
+        if not (
+            _is_harmless(call, name)
+            or name == "cufftSetStream"
+            or call_names.EXECUTES.fullmatch(name)
+        ):
             return False
     return True

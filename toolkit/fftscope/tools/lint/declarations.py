@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from fftscope.tools.lint import values
+from fftscope.tools.lint import keys, values
 from fftscope.tools.lint.calls import Calls
 from fftscope.tools.lint.paths import UNKNOWN, UNSET
 from fftscope.tools.lint.source_file import HANDLE_TYPE, INTEGER_BITS, Declared, Function
@@ -26,7 +26,9 @@ class Declarations(Calls):
                 nodes += listed.named_children
         for node in nodes:
             for declared in self.file.declared_by(node):
-                local = Local(f"{declared.name}@{node.start_byte}", declared, is_parameter=True)
+                local = Local(
+                    keys.of_local(declared.name, node.start_byte), declared, is_parameter=True
+                )
                 self.scopes[-1][declared.name] = local
                 is_host = declared.is_vector and not declared.pointers and self.sees_host_memory
                 self.paths.variables[local.key] = self.blank(declared).but(is_host=is_host)
@@ -35,9 +37,9 @@ class Declarations(Calls):
         if node.has_error:
             self.give_up(node)
         for declared in self.file.declared_by(node):
-            key = f"{declared.name}@{node.start_byte}"
+            key = keys.of_local(declared.name, node.start_byte)
             self.scopes[-1][declared.name] = Local(key, declared)
-            for each in (key, f"{key}[]"):
+            for each in keys.with_elements(key):
                 if each in self.owned:
                     self.lose(each, "next turn", line_of(node))
                 self.paths.resources.pop(each, None)

@@ -3,13 +3,13 @@
 from tree_sitter import Node
 
 from fftscope.tools.lint import syntax
+from fftscope.tools.lint.parsing import parse_text
 
 
 def conditional_exits(text: str) -> set[int]:
     """Their lines."""
-    code = syntax.with_semicolons(syntax.without_comments(text.encode(errors="replace")))
     lines: set[int] = set()
-    waiting: list[tuple[Node, bool]] = [(syntax.parse(code), False)]
+    waiting: list[tuple[Node, bool]] = [(parse_text(text), False)]
     while waiting:
         node, is_conditional = waiting.pop()
         if is_conditional and node.type in syntax.JUMPS:

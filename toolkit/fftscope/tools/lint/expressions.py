@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from fftscope.core import status
 from fftscope.core.transform import TYPE_CODES
-from fftscope.tools.lint import syntax, values
+from fftscope.tools.lint import keys, syntax, values
 from fftscope.tools.lint.paths import Paths, State, joined
 from fftscope.tools.lint.source_file import ELEMENTS, INTEGER_BITS, SourceFile
 from fftscope.tools.lint.syntax import NAME, child, line_of, text_of, uncast
@@ -251,15 +251,22 @@ class Expressions(Variables, ABC):
             else ""
         )
         if sign in ("!", "not"):
-            return self.split(child(node, "argument"))[::-1]
-        if sign in ("&&", "||", "and", "or"):
-            is_and = sign in ("&&", "and")
-            goes_on, decided = self.split(child(node, "left"))[:: 1 if is_and else -1]
-            if goes_on:
-                self.paths = goes_on
-                goes_on, other = self.split(child(node, "right"))[:: 1 if is_and else -1]
-                decided = joined(decided, other, self.unknowns)
-            return (goes_on, decided) if is_and else (decided, goes_on)
+            true, false = self.split(child(node, "argument"))
+            return false, true
+        if sign in ("&&", "and"):
+            true, false = self.split(child(node, "left"))
+            if true:
+                self.paths = true
+                true, false_later = self.split(child(node, "right"))
+                false = joined(false, false_later, self.unknowns)
+            return true, false
+        if sign in ("||", "or"):
+            true, false = self.split(child(node, "left"))
+            if false:
+                self.paths = false
+                true_later, false = self.split(child(node, "right"))
+                true = joined(true, true_later, self.unknowns)
+            return true, false
         if node and (tested := self._tested_handle(node, sign)):
             handle, means_none = tested
             made = self.paths.where_state(handle, (State.UNSET, State.FAILED))
@@ -363,7 +370,7 @@ class Expressions(Variables, ABC):
         if place := self.place(child(node, "argument")):
             self.forget(place)
             if not place.local:
-                self.paths.variables[f"~{place.name}"] = self.unknowns.new()
+                self.paths.variables[keys.of_changes(place.name)] = self.unknowns.new()
         return self.unknowns.new()
 
     def _list(self, node: Node) -> Value:

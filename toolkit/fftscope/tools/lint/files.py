@@ -4,14 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
 
-from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.errors import InputError
-from fftscope.core.text import printable, with_plain_line_ends
-from fftscope.core.text_sources import text_of
+from fftscope.core.text import printable
+from fftscope.core.text_sources import why_unreadable
 
-MOST_BYTES = 8 * MIB
 HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".h++")
 _BODY_SUFFIXES = (
     ".cu",
@@ -27,10 +24,6 @@ _BODY_SUFFIXES = (
     ".txx",
 )
 SUFFIXES = HEADER_SUFFIXES + _BODY_SUFFIXES
-
-
-class UnreadableError(Exception):
-    """Its text says why, and follows the file's name."""
 
 
 def is_source(path: Path) -> bool:
@@ -64,7 +57,7 @@ class SourceFiles:
         """Neither hidden folders, such as .git and .venv, nor links to folders are entered."""
 
         def refused(error: OSError) -> None:
-            self.unread.append(f"{name_of(Path(error.filename))}: {_refusal(error)}")
+            self.unread.append(f"{name_of(Path(error.filename))}: {why_unreadable(error)}")
 
         for folder, inner, names in os.walk(top, onerror=refused):
             inner[:] = sorted(name for name in inner if not name.startswith("."))
@@ -88,31 +81,3 @@ class SourceFiles:
             return len({*header.absolute().parents} & {*path.absolute().parents})
 
         return max(self._headers.get(path.stem, ()), key=nearness, default=None)
-
-
-def read_file(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return read_stream(file)
-    except OSError as error:
-        raise UnreadableError(_refusal(error)) from error
-
-
-def read_stream(file: IO[Any]) -> str:
-    try:
-        content = file.read(MOST_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise UnreadableError(f"cannot be read ({error})") from error
-    if len(content) > MOST_BYTES:
-        raise UnreadableError(f"over {format_bytes(MOST_BYTES)}, so it was skipped")
-    try:
-        text = "".join(text_of(content))
-    except InputError as error:
-        raise UnreadableError("not text, so it was skipped") from error
-    if "\0" in text.rstrip("\0"):
-        raise UnreadableError("binary, or UTF-16 with no byte-order mark, so it was skipped")
-    return with_plain_line_ends(text)
-
-
-def _refusal(error: OSError) -> str:
-    return f"cannot be read ({error.strerror})"

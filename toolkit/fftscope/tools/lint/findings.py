@@ -2,13 +2,12 @@
 
 import re
 
-from fftscope.core.callsite import CallSite
+from fftscope.core.callsite import CallSite, shown_code
 from fftscope.core.text import printable
 from fftscope.findings.finding import Finding, FindingBuilder
 from fftscope.tools.lint.report import SourceText
 
 _SILENCE = re.compile(r"(?://|/\*).*?fftscope: *ignore\b(.*)")
-_MOST_CODE = 200  # characters
 
 
 class FileFindings:
@@ -17,8 +16,8 @@ class FileFindings:
         self._found: dict[tuple[int, str], FindingBuilder] = {}
 
     def site(self, line: int) -> CallSite:
-        code = printable(self._line(line).strip().expandtabs(1))[:_MOST_CODE]
-        return CallSite(f"{self._name}:{line}", self._name, line, code or None)
+        code = shown_code(self._line(line))
+        return CallSite(f"{self._name}:{line}", self._name, line, code)
 
     def add(
         self,

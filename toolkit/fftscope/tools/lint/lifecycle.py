@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from fftscope.tools.lint import argument_rules
+from fftscope.tools.lint import argument_rules, keys
 from fftscope.tools.lint.expressions import Expressions
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.leaks import Leak, Loss
@@ -99,13 +99,13 @@ class Lifecycle(Expressions):
             return None, ""
         declared = self.declaration_of(base)
         if is_moved or (declared and declared.is_array):
-            return base._replace(key=f"{base.key}[]", is_element=True), short_text(node)
+            return base._replace(key=keys.of_elements(base.key), is_element=True), short_text(node)
         return self.behind(base), f"*{short_text(node)}"
 
     def _member(self, place: Place) -> Member:
         if place.is_direct:
             return Member(place.name, self.owner, True)
-        root = self.local_named(re.split(r"[@#.\[]", place.key.lstrip("*"))[0])
+        root = self.local_named(keys.root_name(place.key))
         return Member(place.name, root.declared.type if root else "", False)
 
     def _own(self, place: Place, made: Made) -> None:

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from fftscope.core.errors import InputError
 from fftscope.core.records import StrPath, check_writable, keeping, user_path, write_atomically
+from fftscope.core.text_sources import UnreadableError, read_source_file, read_source_stream
 from fftscope.findings.finding import parse_fail_on
 from fftscope.jobs.job import Job
 from fftscope.model.choose import choose_model
@@ -58,8 +59,8 @@ def lint(
         name = files.name_of(each) if isinstance(each, Path) else _name_of_stream(each)
         job.report(f"reading {name}")
         try:
-            content = files.read_file(each) if isinstance(each, Path) else files.read_stream(each)
-        except files.UnreadableError as error:
+            content = read_source_file(each) if isinstance(each, Path) else read_source_stream(each)
+        except UnreadableError as error:
             summary.unread.append(f"{name}: {error}")
             continue
         summary.files += 1
@@ -104,7 +105,7 @@ def _header(path: Path | None, summary: LintSummary) -> SourceText | None:
     if path is None:
         return None
     try:
-        return SourceText(files.name_of(path), files.read_file(path))
-    except files.UnreadableError as error:
+        return SourceText(files.name_of(path), read_source_file(path))
+    except UnreadableError as error:
         summary.unread.append(f"{files.name_of(path)}: {error}")
         return None

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from fftscope.tools.lint import call_names, keys
 from fftscope.tools.lint.lifecycle import FileContext, Loop
 from fftscope.tools.lint.paths import HELD, UNKNOWN, Case, Paths, State, joined
 from fftscope.tools.lint.relevance import made_in
 from fftscope.tools.lint.source_file import Function
-from fftscope.tools.lint.statements import RELEASES, Exits, Statements
+from fftscope.tools.lint.statements import Exits, Statements
 from fftscope.tools.lint.syntax import (
     NAME,
     child,
@@ -20,8 +21,6 @@ from fftscope.tools.lint.variables import Local
 _ASSIGNED = re.compile(
     r"\b(\w+)\s*(?:\[[^\]\n]{0,80}\]\s*)?(?:[-+*/%|&^]?=(?!=)|<<=|>>=|\+\+|--)|(?:\+\+|--|&|>>)\s*(\w+)"
 )
-_MAKES = re.compile(r"cufft(?:Create|Plan)|cudaMalloc")
-_CHANGES_RESOURCES = re.compile(r"cufft(?:Create|Plan|Destroy)|cuda(?:Malloc|Free)")
 
 
 class Loops(Statements):
@@ -40,17 +39,17 @@ class Loops(Statements):
             self.hand_over(child(node, "right"))
             for declared in self.file.declared_by(node):
                 self.scopes[-1][declared.name] = Local(
-                    f"{declared.name}@{node.start_byte}", declared
+                    keys.of_local(declared.name, node.start_byte), declared
                 )
         changed = _assigned_in(text) | set(self.scopes[-1])
-        if _MAKES.search(text):
+        if call_names.MAKES.search(text):
             self._forget_what_is_made_in(text)
-        if _CHANGES_RESOURCES.search(text):
+        if call_names.MAKES_OR_RELEASES.search(text):
             self._counters.update(changed)
         self.loops.append(loop := Loop(self.unknowns.count, [], set()))
         self._exits.append(exits := Exits(is_loop=True, scopes=len(self.scopes)))
         done, again = self._turn(node, changed, exits)
-        if again and not self._is_second_turn and _CHANGES_RESOURCES.search(text):
+        if again and not self._is_second_turn and call_names.MAKES_OR_RELEASES.search(text):
             self._is_second_turn, self.paths, first_exits = True, again, replace(exits)
             self._turn(node, changed, exits)
             self._is_second_turn, exits.broken = False, first_exits.broken
@@ -88,7 +87,7 @@ class Loops(Statements):
             joined(self._after(entering, child(node, "body")), exits.continued, self.unknowns)
         ):
             return None, None
-        if _CHANGES_RESOURCES.search(text_of(update := child(node, "update"))):
+        if call_names.MAKES_OR_RELEASES.search(text_of(update := child(node, "update"))):
             self.value(update)
         self._forget_lazy_ones()
         self._vary(changed)
@@ -112,7 +111,7 @@ class Loops(Statements):
             made = [case.made for case in cases if case.made and case.state in HELD]
             if made and Case(State.UNKNOWN) in cases:
                 self.loops[-1].plans[:] = set(self.loops[-1].plans) - set(made)
-                if RELEASES.search(self._code):
+                if call_names.RELEASES.search(self._code):
                     self.paths.resources[key] = UNKNOWN
 
     def _vary(self, names: set[str]) -> None:
@@ -131,7 +130,7 @@ class Loops(Statements):
                     if held and held.statuses:
                         variables[place.key].statuses = held.statuses
             else:
-                variables[f"~{name}"] = self.unknowns.new()
+                variables[keys.of_changes(name)] = self.unknowns.new()
         for key in [key for key in variables if key not in resources]:
             if "@" not in key.rpartition(".")[2] and key.rpartition(".")[2] in names:
                 del variables[key]

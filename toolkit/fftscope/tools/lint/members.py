@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from fftscope.tools.lint import argument_rules
+from fftscope.tools.lint import argument_rules, call_names
 from fftscope.tools.lint.findings import FileFindings
 from fftscope.tools.lint.made import Execution, Made, Operand
 from fftscope.tools.lint.source_file import Function, SourceFile
@@ -51,7 +51,7 @@ class Members:
         """Only the callers know how often a function runs, so this is a warning."""
         for member, made, function in self._unguarded:
             executes = re.search(
-                rf"cufftExec\w+\s*\(\s*(?:this->)?{re.escape(member.name)}\b",
+                rf"{call_names.EXECUTES.pattern}\s*\(\s*(?:this->)?{re.escape(member.name)}\b",
                 text_of(function.body),
             )
             if member in self._constructed or executes:
@@ -71,7 +71,7 @@ class Members:
             made: _home(file, member) for member, all_made in self.made.items() for made in all_made
         }
         for execution, plan in self.executions:
-            source, target = (_resolved(each, known) for each in execution[2:])
+            source, target = _resolved(execution.source, known), _resolved(execution.target, known)
             if isinstance(plan, Member):
                 home, plans = _home(file, plan), known.get(plan.name, [])
                 plan = _one_plan(
@@ -115,7 +115,11 @@ class Members:
 
     def _why_here(self, file: SourceFile, member: Member, home: str | None) -> str | None:
         """Why this file is where it would be destroyed, if it is."""
-        siblings = (each.name for each in self.destroyed if each[1:] == member[1:])
+        siblings = (
+            each.name
+            for each in self.destroyed
+            if each.owner == member.owner and each.is_direct == member.is_direct
+        )
         if member.owner and (sibling := min(siblings, default=None)):
             return f"this file destroys {sibling}, but not it"
         if not member.is_direct:

@@ -25,6 +25,10 @@ def add_header(file: SourceFile, text: str) -> bytes:
     return code
 
 
+def parse_text(text: str) -> Node:
+    return _parse(_cleaned(text))
+
+
 def _cleaned(text: str) -> bytes:
     code = syntax.without_comments(text.encode(errors="replace"))
     return syntax.with_semicolons(syntax.without_dead_code(code))

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from fftscope.core.pasted_text import without_colours
 from fftscope.tools.lint.pasted_lines import Line, Role, classify, mended_lines
 
 PASTED_NAME = "<text>"  # in place of a file's
@@ -28,7 +29,7 @@ def mentions_a_call(text: str) -> bool:
 
 def find_code(text: str) -> PastedCode | None:
     """None unless there is a C statement, and a call of cuFFT."""
-    if not (mentions_a_call(text) and _STATEMENT_ENDS.search(text)):
+    if not mentions_a_call(text := without_colours(text)) or not _STATEMENT_ENDS.search(text):
         return None
     lines = classify(mended_lines(text))
     passages = _passages(lines)

@@ -4,17 +4,16 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from fftscope.core.pasted_text import unescaped
 from fftscope.core.text import with_plain_line_ends
 
 _LONGEST_MACRO = 80  # lines
 _CHARACTERS = str.maketrans(
     dict.fromkeys("\u201c\u201d\u201e", '"')
-    | dict.fromkeys("\u2018\u2019", "'")
     | dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
     | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff\xad", "")
     | {"\u2026": "...", "\u2212": "-"}
 )
-_ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&"}
 _QUOTING = re.compile(r"^(?:> ?){1,4}(?![>(=])")
 _CODE_TAG = re.compile(r"\[/?code(?:box)?\]|</?(?:code|pre)>", re.IGNORECASE)
 _FENCE = re.compile(r"\s*```+ ?[\w+-]*")
@@ -73,9 +72,8 @@ class Line(NamedTuple):
 
 
 def mended_lines(text: str) -> list[str]:
-    text = _CODE_TAG.sub("", text if text.isascii() else text.translate(_CHARACTERS))
-    for entity, character in _ENTITIES.items():
-        text = text.replace(entity, character)
+    text = text if text.isascii() else text.translate(_CHARACTERS)
+    text = unescaped(_CODE_TAG.sub("", text))
     return _without_gutter([_unmarked(line) for line in with_plain_line_ends(text).split("\n")])
 
 

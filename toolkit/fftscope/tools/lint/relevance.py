@@ -2,6 +2,7 @@
 
 import re
 
+from fftscope.tools.lint import call_names
 from fftscope.tools.lint.source_file import SourceFile
 from fftscope.tools.lint.syntax import NAME, text_of
 
@@ -9,7 +10,7 @@ _FIRST_ARGUMENT = r"\w*\s*\((?:\s*\([\w\s]+\*[\s*]*\))?([^,;]{0,200})"
 _PLANNED = re.compile(r"cufft(?:Xt)?(?:Create|(?:Make)?Plan|Destroy)" + _FIRST_ARGUMENT)
 _ALLOCATED = re.compile("cudaMalloc" + _FIRST_ARGUMENT)
 _CALL = re.compile(r"\b(\w+) ?\(")
-_TAKE_BUFFERS = "cufftExec", "cufftXtExec", "cufftSetWorkArea"
+_TAKES_BUFFERS = re.compile(f"{call_names.EXECUTES.pattern}|cufftSetWorkArea")
 _POINTER_COPY = re.compile(r"=([^=;]{0,200});")
 _NO_VARIABLES = {"void", "reinterpret_cast", "static_cast", "this", "cufftComplex", "cufftReal"}
 
@@ -31,12 +32,12 @@ def buffers_of(file: SourceFile) -> set[str]:
     """The names of those that cuFFT may be given: directly, in a copy, or by a function here."""
     if "cudaMalloc" not in (code := text_of(file.root)):
         return set()
-    users = {each.name for each in file.functions if b"cufftExec" in (each.body.text or b"")}
+    users = {each.name for each in file.functions if call_names.EXECUTES.search(text_of(each.body))}
     given = _names(
         [
             code[call.end() : call.end() + 400].partition(";")[0].partition("{")[0]
             for call in _CALL.finditer(code)
-            if call[1] in users or call[1].startswith(_TAKE_BUFFERS)
+            if call[1] in users or _TAKES_BUFFERS.match(call[1])
         ]
     )
     copied = [

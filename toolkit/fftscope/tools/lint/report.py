@@ -23,3 +23,4 @@ class FileReport(NamedTuple):
     calls: int  # of cuFFT, in the code that was followed
     unread: tuple[str, ...]  # such as "fft.cu:12: a cuFFT call in code that could not be parsed"
     silenced: int
+    has_untyped_plans: bool = False  # whose buffers cannot be judged

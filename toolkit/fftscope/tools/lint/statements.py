@@ -1,13 +1,13 @@
 """Follows blocks, branches and jumps."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from tree_sitter import Node
 
-from fftscope.tools.lint import values
+from fftscope.tools.lint import call_names, keys, values
 from fftscope.tools.lint.declarations import Declarations
 from fftscope.tools.lint.leaks import Loss
 from fftscope.tools.lint.lifecycle import FileContext
@@ -25,7 +25,6 @@ from fftscope.tools.lint.syntax import (
     text_of,
 )
 
-RELEASES = re.compile(r"cufftDestroy|cudaFree")
 _COUNTED = re.compile(r"\b(\w+) ?(?:\+\+|[|+]=|= ?[2-9];)|\+\+(\w+)")
 
 
@@ -124,7 +123,7 @@ class Statements(Declarations):
     def _close_scope(self) -> None:
         for local in self.scopes.pop().values():
             self.paths.variables.pop(local.key, None)
-            for key in (local.key, f"{local.key}[]"):
+            for key in keys.with_elements(local.key):
                 # One that is still held stays, to be reported where its path ends.
                 if not any(case.state in HELD for case in self.paths.resources.get(key, ())):
                     self.paths.resources.pop(key, None)
@@ -183,7 +182,7 @@ class Statements(Declarations):
             ends.append((last, self._after(true, child(last, "consequence"))))
             otherwise = child(last, "alternative")
             last = otherwise.named_children[-1] if otherwise and otherwise.named_children else None
-        rest, releases = self._after(rest, last), bool(RELEASES.search(text_of(node)))
+        rest, releases = self._after(rest, last), bool(call_names.RELEASES.search(text_of(node)))
         for choice, end in reversed(ends):
             rest = self._met(choice, end, rest) if releases else joined(end, rest, self.unknowns)
         return self._go_on(rest)
@@ -191,15 +190,29 @@ class Statements(Declarations):
     def _branches(self, node: Node) -> tuple[Paths | None, Paths | None]:
         self.judged.clear()
         true, false = self._condition(child(node, "condition"))
-        then = child(node, "consequence")
-        # An unknown function's answer may mean either. The branch that gives up is the failure's.
-        for status in self.judged if then else ():
-            gives_up = _ends_abruptly(then) and "cufftExec" not in text_of(then)
-            if gives_up or child(node, "alternative") or "cu" in text_of(then):
-                fails = gives_up or "cu" not in text_of(then)
+        for status in self.judged:
+            if (fails := self._is_first_branch_for_failure(node, status)) is not None:
                 true = true and (true.where(status, fails) or true)
                 false = false and (false.where(status, not fails) or false)
         return true, false
+
+    def _is_first_branch_for_failure(self, choice: Node, status: Hashable) -> bool | None:
+        """An unknown function's answer may mean either, so what the branches do must tell."""
+        then, otherwise = child(choice, "consequence"), child(choice, "alternative")
+        first, second = text_of(then), text_of(otherwise)
+        if _ends_abruptly(then) and not call_names.EXECUTES.search(first):
+            return True
+        made = {
+            keys.root_name(key)
+            for key, cases in self.paths.resources.items()
+            if any((status, True) in facts for facts in cases.values())
+        }
+        in_first, in_second = (not made.isdisjoint(NAME.findall(each)) for each in (first, second))
+        if in_first != in_second:
+            return in_second
+        if call_names.ANY_OF_CUDA.search(first):
+            return False
+        return True if otherwise else None
 
     def _met(self, choice: Node, first: Paths | None, second: Paths | None) -> Paths | None:
         if first and second:
@@ -216,7 +229,7 @@ class Statements(Declarations):
             released = {each.made for each in other.resources[key] if each.released_at}
             released -= {each.made for each in cases if each.released_at}
             spared = [case for case in cases if case.state in HELD and case.made in released]
-            if spared and (tested & self._counters or key.partition("@")[0] in tested):
+            if spared and (tested & self._counters or keys.root_name(key) in tested):
                 paths.resources[key] = UNKNOWN
             elif spared:
                 doubted = {case: case._replace(spared_at=case.spared_at or line) for case in spared}
@@ -234,7 +247,9 @@ class Statements(Declarations):
             if question in ("0", "1")
             else self.unknowns.derived(f"#{question.lstrip('!')}")
         )
-        true, false = self.split_on(value)[:: -1 if is_negated else 1]
+        true, false = self.split_on(value)
+        if is_negated:
+            true, false = false, true
         body = [each for each in node.named_children if each not in (asked, alternative)]
         first = self.paths if self._go_on(true) and self._in_turn(body) else None
         return self._go_on(joined(first, self._after(false, alternative), self.unknowns))
@@ -261,7 +276,9 @@ class Statements(Declarations):
             statements = [each for each in label.named_children if each != value]
             falling = self.paths if is_reached and self._in_turn(statements) else None
         self._exits.pop()
-        if RELEASES.search(text_of(body)) and self._counters & set(NAME.findall(text_of(clause))):
+        if call_names.RELEASES.search(text_of(body)) and self._counters & set(
+            NAME.findall(text_of(clause))
+        ):
             self.give_up(node)
             return True
         return self._go_on(self._met(node, rest, joined(falling, exits.broken, self.unknowns)))

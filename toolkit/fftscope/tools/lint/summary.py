@@ -19,6 +19,7 @@ _NEVER_CHECKED = (
     "what other files do with a handle or a buffer",
     "the values, and the order of work on streams",
 )
+_UNTYPED = "the buffers of plans in half precision, or whose type is not a constant"
 _KEPT_WHOLE, _CONTEXT = 200, 8  # lines
 _LONGEST_LINE = 300
 
@@ -59,12 +60,13 @@ class LintSummary:
         transforms = tuple(self._priced(plan) for report in reports for plan in report.plans)
         calls = sum(report.calls for report in reports)
         unread = tuple(dict.fromkeys(self.unread))  # a header is read for its file, and for itself
+        untyped = [_UNTYPED] if any(report.has_untyped_plans for report in reports) else []
         return LintResult(
             ok=(calls > 0 or allow_no_cufft) and not (unread or any_fails(findings, fail_on)),
             source=MODELLED,
             findings=findings,
             transforms=transforms,
-            unchecked=(*unread, *_NEVER_CHECKED),
+            unchecked=(*unread, *untyped, *_NEVER_CHECKED),
             unread=unread,
             files=self.files,
             cufft_files=sum(report.calls > 0 for report in reports),

@@ -48,8 +48,10 @@ def describe_unread(
         yield printable(f"{name}:{line}: part of this function, so it is not checked for leaks")
     if not lines:
         return
-    ends = lines_at(code, (end for found in syntax.MACRO.finditer(code) for end in found.span()))
-    macros = [*zip(ends, ends, strict=True)]
+    spans = list(syntax.MACRO.finditer(code))
+    firsts = lines_at(code, (found.start() for found in spans))
+    lasts = lines_at(code, (found.end() for found in spans))
+    macros = list(zip(firsts, lasts, strict=True))
     for line in lines[:_MOST_UNREAD]:
         is_macro = any(first <= line <= last for first, last in macros)
         where = "in a macro's definition" if is_macro else "in code that could not be followed"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from fftscope.tools.lint import syntax, values
+from fftscope.tools.lint import keys, syntax, values
 from fftscope.tools.lint.paths import UNKNOWN, Paths
 from fftscope.tools.lint.source_file import INTEGER_BITS, Declared, SourceFile
 from fftscope.tools.lint.syntax import child, line_of, short_text, text_of, uncast
@@ -79,7 +79,7 @@ class Variables:
         if not (base := self.place(inner)):
             return None
         if kind == "subscript_expression":
-            return base._replace(key=f"{base.key}[]", is_element=True)
+            return base._replace(key=keys.of_elements(base.key), is_element=True)
         if kind == "field_expression":
             name = text_of(child(node, "field"))
             return Place(
@@ -100,14 +100,14 @@ class Variables:
     def read(self, place: Place) -> Value:
         value = self.paths.variables.get(place.key)
         if value is None or place.is_element:
-            changed = self.paths.variables.get(f"~{place.name}", ZERO)  # by a loop
+            changed = self.paths.variables.get(keys.of_changes(place.name), ZERO)  # by a loop
             value = self.unknowns.derived(place.key, changed)
             if not place.is_element:
                 value = self.typed(value, self.declaration_of(place))
         elif value.statuses:
             self.read_statuses |= value.statuses
         if value.resource is None:
-            for key in (place.key, f"{place.key}[]"):
+            for key in keys.with_elements(place.key):
                 if key in self.paths.resources:
                     return value.but(resource=key)
         return value
@@ -127,7 +127,7 @@ class Variables:
     def forget(self, place: Place) -> None:
         """It may have been assigned to."""
         paths, declared = self.paths, place.local and place.local.declared
-        for key in (place.key, f"{place.key}[]"):
+        for key in keys.with_elements(place.key):
             self.shared.add(key)
             if key in paths.resources:
                 paths.resources[key] = UNKNOWN

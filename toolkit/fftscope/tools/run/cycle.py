@@ -35,6 +35,8 @@ _HALF_LAYOUT_NOTE = (
     "gives wrong values for in-place half-precision real lines of 16,384 points or more."
 )
 
+STEPS = ("prepare", "allocate", "fill", "plan", "work_area", "execute", "check", "destroy", "free")
+
 
 @dataclass(frozen=True)
 class RunRequest:

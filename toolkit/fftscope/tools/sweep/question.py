@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,9 +9,8 @@ from fftscope.core.amounts import parse_count
 from fftscope.core.array_layout import is_data_array
 from fftscope.core.errors import InputError
 from fftscope.core.primes import powers_of_two
-from fftscope.core.transform import Transform, as_transform, choose
-from fftscope.tools.limit.family import TransformRange
-from fftscope.tools.limit.question import as_a_batch
+from fftscope.core.transform import Transform, as_transform, checked, choose
+from fftscope.tools.limit.family import TransformRange, family_varying
 
 MOST_ROWS = 10_000
 _EVERY_UP_TO, _DEFAULT_POINTS = 200, 50
@@ -29,11 +27,13 @@ def pose_sweep(
         if (first, last, points) != (None, None, None):
             raise InputError("A range needs --vary size or --vary batch.")
         return [as_transform(each, **keywords) for each in _listed(shapes)]
+    if not shapes and str(vary).lower() == "size":
+        shapes = [1]  # a length
     if len(shapes) != 1:
         raise InputError(f"--vary takes one shape to start from, not {len(shapes)}.")
     if first is None or last is None:
         raise InputError("--vary needs --from and --to, the two ends of the range.")
-    family = family_varying(as_transform(shapes[0], **keywords), vary)
+    family = family_to_sweep(as_transform(shapes[0], **keywords), vary)
     ends = parse_count(first, "start of the range"), parse_count(last, "end of the range")
     count = None if points is None else parse_count(points, "number of points")
     return members(family, spread(family, *ends, count))
@@ -61,19 +61,14 @@ def _listed(shapes: Sequence[Any]) -> list[Any]:
     return listed
 
 
-def family_varying(example: Transform, vary: int | str) -> TransformRange:
+def family_to_sweep(example: Transform, vary: int | str) -> TransformRange:
     axes = tuple(map(str, range(example.rank)))
+    refusal = (
+        "--vary size sets every edge, and these differ. To vary one axis give its number, "
+        f"such as --vary {example.rank - 1}, or list the shapes."
+    )
     what = choose(str(vary), ("size", "batch", *axes), "thing to vary")
-    if what == "batch":
-        return TransformRange.around(as_a_batch(example), ())
-    if what != "size":
-        return TransformRange.around(example, (int(what),))
-    if len(set(example.shape)) > 1:
-        raise InputError(
-            "--vary size sets every edge, and these differ. To vary one axis give its number, "
-            f"such as --vary {example.rank - 1}, or list the shapes."
-        )
-    return TransformRange.around(example, tuple(range(example.rank)))
+    return family_varying(example, what, if_edges_differ=refusal)
 
 
 def spread(family: TransformRange, first: int, last: int, points: int | None = None) -> list[int]:
@@ -107,4 +102,4 @@ def _spread_powers(first: int, last: int, points: int | None) -> list[int]:
 
 def members(family: TransformRange, numbers: Iterable[int]) -> list[Transform]:
     """Validated, so that a bad one is refused before any is run."""
-    return [replace(family.member(number)) for number in numbers]
+    return [checked(family.member(number)) for number in numbers]

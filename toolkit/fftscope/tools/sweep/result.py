@@ -2,7 +2,7 @@
 
 import csv
 import io
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 from fftscope.core.amounts import typed_shape
@@ -10,7 +10,7 @@ from fftscope.core.layout import Layout
 from fftscope.core.plan_call import layout_arguments
 from fftscope.core.provenance import Provenance, Source
 from fftscope.core.records import Record
-from fftscope.core.transform import Transform, unchecked
+from fftscope.core.transform import Transform, checked, unchecked
 from fftscope.model.model import Model
 
 
@@ -52,7 +52,7 @@ class SweepRow:
 
     def __post_init__(self) -> None:
         """A stored row must name a transform that could be."""
-        for name, value in vars(replace(self.transform)).items():
+        for name, value in vars(checked(self.transform)).items():
             object.__setattr__(self, name, value)  # as Transform spells it
 
     @property

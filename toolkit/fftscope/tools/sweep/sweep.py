@@ -115,7 +115,10 @@ def run_sweep(
         device = choice.model.emulated_device(choice.budget)
     sweeping = _Sweep(choice, job, transforms, device, grown)
     try:
-        sweeping.measure() if choice.has_gpu else sweeping.model()
+        if choice.has_gpu:
+            sweeping.measure()
+        else:
+            sweeping.model()
     except (CancelledError, KeyboardInterrupt):
         if raises_if_stopped:
             raise

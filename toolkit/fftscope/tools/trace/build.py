@@ -4,14 +4,13 @@ import hashlib
 import os
 import platform
 import stat
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from fftscope.core.compilers import compilers_on_path
+from fftscope.core.compilers import compilers_on_path, first_error, run_compiler
 from fftscope.core.disk import require_room
 from fftscope.core.errors import UnavailableError
 from fftscope.core.records import user_path
@@ -103,23 +102,15 @@ def _compile(sources: list[Path], library: Path) -> None:
     try:
         with tempfile.TemporaryDirectory(dir=library.parent) as folder:
             draft = Path(folder, library.name)
-            done = subprocess.run(
-                [*compiler, *_FLAGS, *sources, "-o", draft, *_LIBRARIES],
-                env=os.environ | {"TMPDIR": folder},  # so that only one disk can be full
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_COMPILE_SECONDS,
-            )
-            if not done.returncode:
+            command: list[str | Path] = [*compiler, *_FLAGS, *sources, "-o", draft, *_LIBRARIES]
+            printed = run_compiler(command, Path(folder), _COMPILE_SECONDS)
+            if printed is None:
                 content = draft.read_bytes()
                 draft.write_bytes(content + hashlib.sha256(content).digest())
                 draft.replace(library)
                 return
-        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
-        problem = next((line for line in lines if "error" in line), lines[-1])
-    except (OSError, subprocess.TimeoutExpired) as error:
+        problem = first_error(printed)
+    except OSError as error:
         problem = str(error)
     require_room(library.parent, "Free some space, or set XDG_CACHE_HOME to another folder.")
     raise UnavailableError(

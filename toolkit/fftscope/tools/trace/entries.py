@@ -5,20 +5,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fftscope.core.layout import MAX_RANK, Layout, layout_as_given
-from fftscope.core.transform import TYPE_CODES, TYPES, Transform, unchecked, with_layout
+from fftscope.core.transform import (
+    DATA_TYPE_CODES,
+    TYPE_CODES,
+    TYPES,
+    Transform,
+    unchecked,
+    with_layout,
+    xt_meaning,
+)
 from fftscope.tools.trace.trace_file import PLAN, UNKNOWN
 
-# cudaDataType: the precision, and whether it is complex. The last two are bfloat16.
-_DATA_TYPES = {
-    0: ("single", False),
-    4: ("single", True),
-    1: ("double", False),
-    5: ("double", True),
-    2: ("half", False),
-    6: ("half", True),
-    14: ("half", False),
-    15: ("half", True),
-}
+_BFLOAT_AS_HALF = dict(zip((14, 15), DATA_TYPE_CODES["half"], strict=True))  # of the same size
+_MANY = "plan rank n inembed istride idist onembed ostride odist type batch"
+_XT = "plan rank n inembed istride idist input_type onembed ostride odist output_type batch"
+_PARAMETERS = {"1d": "plan nx type batch", "2d": "plan nx ny type", "3d": "plan nx ny nz type"}
 
 
 class PlanArguments(NamedTuple):
@@ -34,21 +35,22 @@ def executed_as(entry: str) -> str | None:
 @lru_cache(maxsize=1024)
 def read_plan(entry: str, stored: bytes) -> PlanArguments:
     is_many, is_xt = "Many" in entry, entry == "cufftXtMakePlanMany"
-    if not stored or not (is_many or entry.endswith(("1d", "2d", "3d"))):
+    parameters = _XT if is_xt else _MANY if is_many else _PARAMETERS.get(entry[-2:])
+    if not (stored and parameters):
         return PlanArguments()
     numbers = PLAN.unpack(stored)
-    work_bytes, lengths, wide, embeddings = numbers[0], numbers[1:4], numbers[4:18], numbers[18:]
+    work_bytes, lengths, embeddings = numbers[0], numbers[1:4], numbers[18:]
+    wide = dict(zip(parameters.split(), numbers[4:18], strict=False))
     # The upper half of a register that carries an int holds anything.
-    narrow = [(value + 2**31) % 2**32 - 2**31 for value in wide[:11]]
+    narrow = {name: (value + 2**31) % 2**32 - 2**31 for name, value in wide.items()}
     counts = wide if is_xt or entry.endswith("64") else narrow
-    if is_xt:
-        rank, batch, meaning = narrow[1], counts[11], _xt_meaning(narrow[6], narrow[10])
-    elif is_many:
-        rank, batch, meaning = narrow[1], counts[10], TYPES.get(TYPE_CODES.get(narrow[9], ""))
-    else:
-        rank = int(entry[-2])
-        lengths, batch = tuple(narrow[1:4]), narrow[3] if rank == 1 else 1
-        meaning = TYPES.get(TYPE_CODES.get(narrow[1 + rank], ""))
+    if not is_many:
+        lengths = tuple(narrow[name] for name in ("nx", "ny", "nz") if name in narrow)
+    rank, batch, meaning = (
+        narrow.get("rank", len(lengths)),
+        counts.get("batch", 1),
+        _meaning(narrow),
+    )
     if meaning is None or not 1 <= rank <= MAX_RANK:
         return PlanArguments()
     kind, precision = meaning
@@ -58,11 +60,10 @@ def read_plan(entry: str, stored: bytes) -> PlanArguments:
     asked = PlanArguments(transform, None if work_bytes == UNKNOWN else work_bytes)
     if not is_many:
         return asked
-    output = 7 if is_xt else 6  # where onembed is among the arguments
-    inembed = (0, *embeddings[: rank - 1]) if wide[3] else None
-    onembed = (0, *embeddings[2 : rank + 1]) if wide[output] else None
+    inembed = (0, *embeddings[: rank - 1]) if wide["inembed"] else None
+    onembed = (0, *embeddings[2 : rank + 1]) if wide["onembed"] else None
     layout = layout_as_given(
-        (inembed, counts[4], counts[5]), (onembed, counts[output + 1], counts[output + 2])
+        (inembed, counts["istride"], counts["idist"]), (onembed, counts["ostride"], counts["odist"])
     )
     if layout.is_ignored:
         return asked._replace(ignored_layout=layout)
@@ -76,8 +77,8 @@ def read_plan(entry: str, stored: bytes) -> PlanArguments:
     return asked._replace(transform=transform)
 
 
-def _xt_meaning(input_type: int, output_type: int) -> tuple[str, str] | None:
-    if input_type not in _DATA_TYPES or output_type not in _DATA_TYPES:
-        return None
-    (precision, from_complex), (_, to_complex) = _DATA_TYPES[input_type], _DATA_TYPES[output_type]
-    return ("c2c" if to_complex else "c2r") if from_complex else "r2c", precision
+def _meaning(given: dict[str, int]) -> tuple[str, str] | None:
+    if "type" in given:
+        return TYPES.get(TYPE_CODES.get(given["type"], ""))
+    reads, writes = given["input_type"], given["output_type"]
+    return xt_meaning(_BFLOAT_AS_HALF.get(reads, reads), _BFLOAT_AS_HALF.get(writes, writes))

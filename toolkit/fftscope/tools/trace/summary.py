@@ -6,11 +6,18 @@ from dataclasses import replace
 
 from fftscope.core.amounts import MIB, format_bytes
 from fftscope.core.provenance import MEASURED, DeviceInfo, Provenance
-from fftscope.core.status import CUDA_OUT_OF_MEMORY
-from fftscope.core.text import counted, printable
+from fftscope.core.text import printable
 from fftscope.core.timeline import timeline_of
-from fftscope.findings.finding import FailedCalls, FailOn, FailureKey, Finding, any_fails, uncovered
-from fftscope.findings.inventory import PlanUsage, heaviest_first
+from fftscope.findings.finding import (
+    FailedCalls,
+    FailOn,
+    FailureKey,
+    Finding,
+    any_fails,
+    uncovered,
+    unhandled,
+)
+from fftscope.findings.inventory import PlanUsage, heaviest_first, unlisted_note
 from fftscope.findings.leak_rules import CUT_SHORT
 from fftscope.model.model import Model
 from fftscope.tools.trace import recording
@@ -97,7 +104,7 @@ class TraceSummary:
 
     def result(self, command: Sequence[str], ended: ProgramExit, fail_on: FailOn) -> TraceResult:
         findings = tuple(map(_joined, self._found.values()))
-        other_failures = self._other_failures(findings, ended)
+        other_failures = unhandled(uncovered(self._failed, findings), not ended.exit_code)
         _, shown, device = self._shown or (None, None, NO_DEVICE)
         budget = shown.memory.first_free_bytes if shown else None
         device = replace(device, free_bytes=budget, driver_version=self._driver_version)
@@ -135,14 +142,6 @@ class TraceSummary:
             recording=recording.encode(self._kept.processes, is_all_kept, ended.timed_out),
         )
 
-    def _other_failures(
-        self, findings: Sequence[Finding], ended: ProgramExit
-    ) -> tuple[FailedCalls, ...]:
-        """Pools and probes ask for memory that is not there, and then go on."""
-        failures = uncovered(self._failed, findings)
-        is_handled = not ended.exit_code and all(f.status == CUDA_OUT_OF_MEMORY for f in failures)
-        return () if is_handled else failures
-
     def _trace_notes(
         self, ended: ProgramExit, named: Iterable[Finding | FailedCalls]
     ) -> Iterator[str]:
@@ -164,7 +163,7 @@ class TraceSummary:
                 else "For file and line, install addr2line (in binutils) and compile with -g."
             )
         if unlisted := self._planned - sum(row.plans for row in self._inventory):
-            yield f"The inventory leaves out {counted(unlisted, 'plan')}, as the lightest."
+            yield unlisted_note(unlisted)
         if not self._kept.is_whole:
             yield _NOT_ALL_KEPT
 

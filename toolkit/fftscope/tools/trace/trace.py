@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import IO, Any
 
 from fftscope.core.disk import scratch_folder
 from fftscope.core.errors import InputError
+from fftscope.core.processes import command_words
 from fftscope.core.records import StrPath
 from fftscope.findings.finding import parse_fail_on
 from fftscope.jobs.job import Job
@@ -50,7 +50,9 @@ def trace(
                 "Give either a command or a saved trace: a saved one is not run again."
             )
         return judge_saved(saved, model, threshold)
-    words = _words(command)
+    words = command_words(command, "command")
+    if not words or not words[0]:
+        raise InputError("There is no command to trace. Write: fftscope trace -- ./program ARGS")
     job = Job(cancel=cancel, timeout=math.inf if timeout is None else timeout)
     if isinstance(stdout, int) and stdout == subprocess.PIPE:
         raise InputError("Nothing would read a pipe. Give stdout an open file.")
@@ -60,17 +62,3 @@ def trace(
         ended = launch(words, environment, cwd, stdout, job, neighbours.poll)
         summary = summarise_stores(sorted(Path(folder).glob("*")), neighbours, model)
     return summary.result(words, ended, threshold)
-
-
-def _words(command: StrPath | Sequence[StrPath]) -> list[str]:
-    try:
-        if isinstance(command, str):
-            words = shlex.split(command)
-        else:
-            given = [command] if isinstance(command, os.PathLike) else command
-            words = [os.fsdecode(word) for word in given]
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The command must be text or a list of words: {error}.") from error
-    if not words or not words[0]:
-        raise InputError("There is no command to trace. Write: fftscope trace -- ./program ARGS")
-    return words

@@ -16,7 +16,7 @@ _MOST_NAMED = 5
 
 
 def _code(library: str, device: int, clears_cache: bool) -> str:
-    if library == "PyTorch":
+    if library == FRAMEWORK_NAMES["torch"]:
         clear = f"torch.backends.cuda.cufft_plan_cache[{device}].clear()"
         return clear if clears_cache else "torch.cuda.empty_cache()"
     # A cleared plan's work area only goes back to the pool.
@@ -44,7 +44,8 @@ def remedies(
             )
     if cause in ("leak", "plans") and parts["own_plans"]:
         advice = cause_of("watch", "plans").fix
-        code = _code("CuPy", device, False) if "CuPy" in reading.pools else None
+        cupy = FRAMEWORK_NAMES["cupy"]
+        code = _code(cupy, device, False) if cupy in reading.pools else None
         source = MODELLED if holdings.modelled_bytes("own") else MEASURED
         found.append(MemoryRelease(cause, advice, code, parts["own_plans"], source))
     if cause == "arrays":

@@ -3,10 +3,12 @@
 import re
 import traceback
 from collections.abc import Iterator
+from itertools import islice
 
 from fftscope.core import status
 from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import CallSite, CallSites
+from fftscope.core.errors import chain_of
 from fftscope.core.text import printable
 from fftscope.devices.passive_reader import CardMemory
 from fftscope.findings.catalogue import catalogue
@@ -36,11 +38,7 @@ def message_of(error: BaseException) -> str:
 
 
 def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(_MOST_CAUSES):
-        if error is None:
-            break
-        yield error
-        error = error.__cause__
+    return islice(chain_of(error, causes_only=True), _MOST_CAUSES)
 
 
 def messages_of(error: BaseException) -> Iterator[str]:

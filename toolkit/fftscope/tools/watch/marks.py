@@ -13,6 +13,7 @@ from fftscope.core.text import printable
 from fftscope.devices.listeners import listening, scope_listeners
 from fftscope.findings.finding import Finding
 from fftscope.findings.ledger import Ledger
+from fftscope.findings.scope_names import in_scope_names
 from fftscope.model.choose import choose_model
 from fftscope.tools.watch.outcome import results_of
 from fftscope.tools.watch.result import WatchResult
@@ -64,7 +65,7 @@ def observe(test: Callable[[], object]) -> Observed:
     for device, recorded, first in scopes.values():
         start = recorded[first - 1].used_bytes if first else 0
         events = [structs.replace(e, used_bytes=e.used_bytes - start) for e in recorded[first:]]
-        for finding in Ledger.of(events).findings():
+        for finding in map(in_scope_names, Ledger.of(events).findings()):
             is_modelled = device.source == MODELLED and finding.bytes > 0
             remark = " That is modelled." if is_modelled else ""
             seen.findings.append(replace(finding, message=finding.message + remark))

@@ -9,6 +9,7 @@ from fftscope.core.callsite import UNKNOWN_SITE
 from fftscope.core.provenance import MEASURED, MODELLED, Provenance
 from fftscope.core.text import counted
 from fftscope.findings.finding import Finding
+from fftscope.findings.inventory import unlisted_note
 from fftscope.tools.watch import advice, failures, reshaping
 from fftscope.tools.watch.log import FRAMEWORK_IDS, WatchLog
 from fftscope.tools.watch.observer import Observer, WatchSession
@@ -112,7 +113,7 @@ def _result(
     notes += advice.platform_caveats(reading, parts, card, log.most_bytes)
     inventory = log.inventory.rows()
     if unlisted := log.inventory.unlisted_plans:
-        notes.append(f"The inventory leaves out the {counted(unlisted, 'lightest plan')}.")
+        notes.append(unlisted_note(unlisted))
     paddings = [*reshaping.for_work_area(work_area), *reshaping.for_growing_cache(log, judged)]
     releases = advice.remedies(device, reading, holdings, parts, cause)
     # Once memory has run out, what frees it comes before what would have kept the cache small.

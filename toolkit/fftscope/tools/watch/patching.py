@@ -35,7 +35,10 @@ def wrapped(owner: object, name: str, around: Callable[..., Any]) -> Iterator[No
         yield
     finally:
         if vars(owner).get(name) is wrapper:  # a later patch by another tool is its to undo
-            setattr(owner, name, original) if is_own else delattr(owner, name)
+            if is_own:
+                setattr(owner, name, original)
+            else:
+                delattr(owner, name)
 
 
 @contextmanager

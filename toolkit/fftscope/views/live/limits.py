@@ -14,7 +14,8 @@ from fftscope.tools.fit.estimator import Estimator
 from fftscope.tools.limit import landscape
 from fftscope.tools.limit.family import TransformRange
 from fftscope.tools.limit.landscape import MapColumn, Series
-from fftscope.tools.limit.limit import LimitResult, answer_limit
+from fftscope.tools.limit.limit import answer_limit
+from fftscope.tools.limit.result import LimitResult
 from fftscope.views.figures import style
 from fftscope.views.figures.units import BYTES, COUNT
 from fftscope.views.live.frame import Frame

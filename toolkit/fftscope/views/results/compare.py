@@ -7,7 +7,7 @@ from fftscope.core.array_layout import format_axes
 from fftscope.core.text import counted
 from fftscope.tools.compare.result import CompareResult, ErrorLocation, ReproducedCause
 from fftscope.views import parts
-from fftscope.views.blocks import Block, Box, Facts, Notes, Paragraph, Plot, Span
+from fftscope.views.blocks import Block, Box, Facts, Notes, Paragraph, Plot, Span, Tone
 from fftscope.views.kinds import ResultView
 
 # The headlines of the causes that lie outside the cuFFT calls.
@@ -24,7 +24,8 @@ def describe(result: CompareResult) -> Iterator[Block]:
         Paragraph(_error(result)),
         parts.not_checked(result.unchecked),
     ]
-    yield parts.summary_box(_headline(result), "good" if result.matches else "bad", about)
+    tone: Tone = "bad" if not result.matches else "close" if result.is_in_other_order else "good"
+    yield parts.summary_box(_headline(result), tone, about)
     if len(result.causes) > 1:
         yield Paragraph(
             "This input cannot tell them apart. Random complex values, with a different length on "
@@ -53,6 +54,8 @@ def _draw(result: CompareResult) -> object:
 
 
 def _headline(result: CompareResult) -> str:
+    if result.matches and result.is_in_other_order:
+        return "The output's memory matches the true transform, but its indices are transposed"
     if result.matches:
         return "The output matches the true transform"
     if len(result.causes) > 1:

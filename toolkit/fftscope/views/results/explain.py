@@ -170,7 +170,8 @@ def _code_blocks(linted: LintResult, fit: FitResult | None) -> Iterator[Block]:
 def _size_blocks(fit: FitResult, budget: int | None) -> Iterator[Block]:
     """What `fit` found, with no verdict unless the free memory is known."""
     yield origin(fit.source, fit.provenance.device)
-    need = f"{fit.transform} needs {format_bytes(fit.needed_bytes, up=True)} ({fit.source})"
+    subject = f"{fit.via}.fft.{fit.call}, with its copies," if fit.call else fit.transform
+    need = f"{subject} needs {format_bytes(fit.needed_bytes, up=True)} ({fit.source})"
     if not succeeded(fit.status):
         yield Paragraph(f"{fit.transform}: cuFFT refuses it with {fit.status}.")
     elif budget is None:

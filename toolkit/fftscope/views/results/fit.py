@@ -11,7 +11,7 @@ from fftscope.core.amounts import (
     format_shape,
 )
 from fftscope.core.plan_call import layout_arguments, plan_call
-from fftscope.core.primes import format_factors
+from fftscope.core.primes import format_factors, largest_prime_factor
 from fftscope.core.provenance import MEASURED, MODELLED, time_source
 from fftscope.core.status import succeeded
 from fftscope.model.remedy import Remedy
@@ -75,8 +75,8 @@ def verdict_box(result: FitResult) -> Box:
 def _factored(edge: int) -> str:
     if edge == 1:
         return "1 has no factors"
-    factors = format_factors(edge)
-    return f"{edge:,} is prime" if factors == "prime" else f"{edge:,} = {factors}"
+    is_prime = largest_prime_factor(edge) == edge
+    return f"{edge:,} is prime" if is_prime else f"{edge:,} = {format_factors(edge)}"
 
 
 def time_line(result: FitResult) -> str:
@@ -122,6 +122,12 @@ def _speed(result: FitResult) -> Iterator[Block]:
     yield Paragraph(time_line(result))
     yield Paragraph(time_reason(result))
     yield Items([faster_lines(result, each) for each in result.faster or ()])
+    if not (
+        result.measured_seconds
+        or result.provenance.device.compute_capability
+        or result.time_inferred
+    ):
+        yield Notes(["These times are an H100's. --card gives another's."])
     yield Notes([PADDING_CAVEAT] if result.faster else [])
 
 

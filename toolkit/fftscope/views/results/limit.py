@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.core.provenance import MODELLED
-from fftscope.tools.limit.limit import LimitResult
 from fftscope.tools.limit.quoted_limits import QuotedLimit
+from fftscope.tools.limit.result import LimitResult
 from fftscope.views.blocks import Block, Facts, Notes, Table
 from fftscope.views.kinds import ResultView
 from fftscope.views.parts import bullets, layout_blocks, origin, summary_box

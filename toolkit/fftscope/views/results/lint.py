@@ -58,7 +58,7 @@ def _about(result: LintResult) -> Iterator[Block]:
         facts.append(("Silenced", f"{counted(result.silenced, 'finding')}, by comments"))
     yield Facts(facts)
     yield from unread_lines(result)
-    if result.calls and all(each.severity == "warning" for each in result.findings):
+    if result.calls and parts.has_no_error(result.findings):
         yield not_checked(result)
 
 

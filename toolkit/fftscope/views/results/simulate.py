@@ -62,8 +62,7 @@ def _has_run(result: SimulateResult) -> bool:
 def _headline(result: SimulateResult) -> str:
     if not _has_run(result):
         return "The program was not run, so nothing was checked"
-    found = counted(len(result.findings), "finding") if result.findings else "No findings"
-    text = f"{found} in {counted(result.calls, 'call')}"
+    text = parts.findings_in(result.findings, result.calls)
     if result.problems:
         so_far = f". {text} until then" if result.findings else ""
         return f"The program did not reach its end{so_far}"
@@ -72,7 +71,7 @@ def _headline(result: SimulateResult) -> str:
     if result.findings or result.ok:
         return text
     if result.other_failures:
-        return f"{text}, but {sum(call.count for call in result.other_failures):,} failed"
+        return f"{text}, but {parts.how_many_failed(result.other_failures)}"
     return f"{text}, but the program failed"
 
 
@@ -93,8 +92,8 @@ def _about(result: SimulateResult) -> Iterator[Block]:
     if not result.problems:
         facts.insert(0, ("Exit code", str(result.exit_code)))
     yield Facts(facts)
-    yield from parts.failed_calls(result.other_failures[:8])
-    if result.ok and result.calls:
+    yield from parts.first_failures(result.other_failures)
+    if result.calls and not result.problems and parts.has_no_error(result.findings):
         yield parts.not_checked(result.unchecked)
     yield Notes(result.notes)
 

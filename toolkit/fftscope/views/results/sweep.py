@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fftscope.core.amounts import format_bytes, format_seconds, format_shape
 from fftscope.core.provenance import MEASURED
 from fftscope.core.text import counted
-from fftscope.core.transform import Transform, unchecked
+from fftscope.core.transform import Transform
 from fftscope.tools.sweep.result import SweepResult, SweepRow
 from fftscope.views.blocks import Block, Box, Details, Notes, Paragraph, Plot, Table, Tone
 from fftscope.views.kinds import ResultView
@@ -129,9 +129,8 @@ def row_outcome(row: SweepRow) -> str:
 
 
 def _type(transform: Transform) -> str:
-    """Its name, from the kind on, without the batch."""
     strided = ", strided" if transform.is_strided else ""
-    return str(unchecked(transform, batch=1, layout=None)).partition(" ")[2] + strided
+    return transform.type_in_words + strided
 
 
 def _are_alike(result: SweepResult) -> bool:

@@ -21,7 +21,6 @@ def describe(result: TraceResult) -> Iterator[Block]:
     ranked = sorted(result.findings, key=lambda found: (found.severity == "warning", -found.bytes))
     yield from parts.finding_boxes(f for f in result.findings if f in ranked[:_MOST_SHOWN])
     rest = parts.finding_boxes(ranked[_MOST_SHOWN:])
-    rest += parts.failed_calls(result.other_failures[_MOST_SHOWN:])
     yield Details(f"And {len(rest):,} more, which --json and -o FILE list.", rest, title_only=True)
     yield from parts.inventory_blocks(result.inventory)
     yield from parts.timeline_plots(result.timeline, result.budget_bytes, result.source)
@@ -30,12 +29,11 @@ def describe(result: TraceResult) -> Iterator[Block]:
 def _headline(result: TraceResult) -> str:
     if not result.calls:
         return "No cuFFT call was seen, so nothing was checked"
-    found = counted(len(result.findings), "finding") if result.findings else "No findings"
-    text = f"{found} in {counted(result.calls, 'cuFFT call')}"
+    text = parts.findings_in(result.findings, result.calls, "cuFFT call")
     if result.findings or result.ok:
         return text
     if result.other_failures:
-        return f"{text}, but {sum(call.count for call in result.other_failures):,} failed"
+        return f"{text}, but {parts.how_many_failed(result.other_failures)}"
     return f"{text}, but {'the program failed' if result.exit_code else 'the trace is incomplete'}"
 
 
@@ -55,8 +53,8 @@ def _about(result: TraceResult) -> Iterator[Block]:
     elif result.calls:
         yield Origin(result.source, "with no reading of device memory")
     yield Facts(list(_facts(result)))
-    yield from parts.failed_calls(result.other_failures[:_MOST_SHOWN])
-    if result.calls and all(each.severity == "warning" for each in result.findings):
+    yield from parts.first_failures(result.other_failures)
+    if result.calls and parts.has_no_error(result.findings):
         yield parts.not_checked(result.unchecked)
     yield Notes(result.notes)
 

@@ -4,14 +4,27 @@ import sys
 import threading
 from typing import Any
 
-from fftscope.core.transform import TYPE_CODES, TYPES, Transform, unchecked, with_layout
+from fftscope.core.transform import (
+    DATA_TYPE_CODES,
+    TYPE_CODES,
+    TYPES,
+    Transform,
+    unchecked,
+    with_layout,
+    xt_meaning,
+)
 from fftscope.tools.watch.breakdown import WatchedResource
 
 NAME = "CuPy"
 NVMATH = "nvmath"
 
 _TYPES = {code: TYPES[name] for code, name in TYPE_CODES.items()}
-_DATA_TYPES = {0: "f", 1: "d", 2: "e", 4: "F", 5: "D", 6: "E"}  # cudaDataType, in NumPy's letters
+# CuPy's letters for the cudaDataTypes. NumPy has no complex half type, and CuPy calls it E.
+_DATA_TYPES = {
+    letter: code
+    for precision, letters in (("half", "eE"), ("single", "fF"), ("double", "dD"))
+    for letter, code in zip(letters, DATA_TYPE_CODES[precision], strict=True)
+}
 _XT_PARAMETERS = "shape inembed istride idist idtype onembed ostride odist odtype batch"
 _PARAMETERS = {
     "Plan1d": "nx fft_type batch",
@@ -29,11 +42,14 @@ def transform_of(
     try:
         shape = tuple(map(int, given["shape"])) if "shape" in given else (int(given["nx"]),)
         if "fft_type" in given:
-            kind, precision = _TYPES[given["fft_type"]]
+            meaning = _TYPES.get(given["fft_type"])
         elif class_name == NVMATH:
-            kind, precision = _xt_type(_DATA_TYPES[given["idtype"]], _DATA_TYPES[given["odtype"]])
+            meaning = xt_meaning(given["idtype"], given["odtype"])
         else:
-            kind, precision = _xt_type(_letter(given["idtype"]), _letter(given["odtype"]))
+            meaning = xt_meaning(_data_type(given["idtype"]), _data_type(given["odtype"]))
+        if meaning is None:
+            return None
+        kind, precision = meaning
         layout: dict[str, Any] = {}
         for embedding, *steps in (("inembed", "istride", "idist"), ("onembed", "ostride", "odist")):
             if given.get(embedding):
@@ -73,11 +89,5 @@ def resource_of(
     return item
 
 
-def _letter(dtype: Any) -> str:
-    """NumPy has no complex half type, and CuPy calls it E."""
-    return "E" if str(dtype) == "E" else str(sys.modules["numpy"].dtype(dtype).char)
-
-
-def _xt_type(source: str, target: str) -> tuple[str, str]:
-    kind = "r2c" if source.islower() else "c2r" if target.islower() else "c2c"
-    return kind, {"e": "half", "f": "single", "d": "double"}[source.lower()]
+def _data_type(dtype: Any) -> int:
+    return _DATA_TYPES["E" if str(dtype) == "E" else sys.modules["numpy"].dtype(dtype).char]

@@ -35,5 +35,5 @@ def _reworded(text: str) -> str:
     return _C_NAME.sub(lambda found: _IN_PYTHON[found[0]], text)
 
 
-def in_python_names(finding: Finding) -> Finding:
+def in_scope_names(finding: Finding) -> Finding:
     return replace(finding, message=_reworded(finding.message), fix=_reworded(finding.fix))
