@@ -155,6 +155,8 @@ def test_the_explorer_has_the_notes():
     panel._controls.sizes[0].text.value = "100^2"
     notes = panel._verdict.result.notes
     assert (says(notes, "16x16x16"), says(notes, "100x100")) == (False, True)
+    assert "100x100" in panel._verdict.headline.value
+    assert "100x100" not in panel._verdict.memory.reasons.value
 
 
 def test_a_scope_has_the_note():

@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from fftscope.core.reading_notes import readings_apart
 from fftscope.core.transform import Transform
 from fftscope.model.remedy import Remedy
 from fftscope.panels.flag_words import refusal, with_panel_notes
@@ -65,7 +66,7 @@ class FitWidget:
         self.result, self.problem, self.headline.value = None, problem, refusal(problem)
 
     def show_advice(self, of_memory: bool, of_speed: bool) -> None:
-        result = self.result
+        result = self.result and readings_apart(self.result)[1]  # the verdict shows those
         if result is None:
             self.memory.set("", (), ())
             self.speed.set("", (), ())

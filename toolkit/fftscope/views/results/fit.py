@@ -13,6 +13,7 @@ from fftscope.core.amounts import (
 from fftscope.core.plan_call import layout_arguments, plan_call
 from fftscope.core.primes import format_factors, largest_prime_factor
 from fftscope.core.provenance import MEASURED, MODELLED, time_source
+from fftscope.core.reading_notes import readings_apart
 from fftscope.core.status import succeeded
 from fftscope.model.remedy import Remedy
 from fftscope.tools.fit.result import FitResult
@@ -69,7 +70,8 @@ def verdict_box(result: FitResult) -> Box:
         facts = [_factored(edge) for edge in dict.fromkeys(transform.shape)]
         facts += [layout_arguments(transform.layout)] if transform.layout else []
         lines.append(Paragraph("; ".join(facts), "note"))
-    return Box(title, lines, _tone(result), "summary")
+    readings, _ = readings_apart(result)
+    return Box(title, [*lines, Notes(readings)], _tone(result), "summary")
 
 
 def _factored(edge: int) -> str:
