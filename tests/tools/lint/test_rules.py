@@ -56,6 +56,18 @@ if (failed(PLAN)) { document_failure(n); } else { RUN; cufftDestroy(p); }
 an unknown check whose first branch frees something else
 if (failed(PLAN)) { cudaFree(d); } else { RUN; cufftDestroy(p); }
 
+an unknown check that sets a flag
+bool ok = true;
+if (failed(PLAN)) ok = false;
+if (!ok) return 1;
+RUN; cufftDestroy(p);
+
+an unknown check that prints the handle and sets a flag
+bool ok = true;
+if (failed(PLAN)) { printf("%d", p); ok = false; } else { puts("ready"); }
+if (!ok) return 1;
+RUN; cufftDestroy(p);
+
 an unknown check whose first branch uses the plan
 if (succeeded(PLAN)) { use_and_destroy(p); } else { report(n); }
 

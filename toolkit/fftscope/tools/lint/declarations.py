@@ -1,5 +1,7 @@
 """Gives each local variable and parameter its first value."""
 
+from collections.abc import Hashable
+
 from tree_sitter import Node
 
 from fftscope.tools.lint import keys, values
@@ -107,9 +109,16 @@ class Declarations(Calls):
 
     def _escape_if_judged(self, value: Value) -> None:
         """What an unknown function makes of a status cannot be followed through a variable."""
-        for key, cases in self.paths.resources.items() if value.judges else ():
-            if any((value.judges, True) in facts for facts in cases.values()):
-                self.paths.resources[key] = UNKNOWN
+        for key in self._made_with(value.judges) if value.judges else ():
+            self.paths.resources[key] = UNKNOWN
+
+    def _made_with(self, status: Hashable) -> list[str]:
+        """The plans and buffers whose making gave that status."""
+        return [
+            key
+            for key, cases in self.paths.resources.items()
+            if any((status, True) in facts for facts in cases.values())
+        ]
 
     def store(self, target: Node | None, value: Value, node: Node) -> Value:
         self._escape_if_judged(value)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from tree_sitter import Node
 
@@ -194,6 +195,9 @@ class Statements(Declarations):
             if (fails := self._is_first_branch_for_failure(node, status)) is not None:
                 true = true and (true.where(status, fails) or true)
                 false = false and (false.where(status, not fails) or false)
+            elif "=" in text_of(child(node, "consequence")):  # later paths may test that flag
+                for key, paths in product(self._made_with(status), filter(None, (true, false))):
+                    paths.resources[key] = UNKNOWN
         return true, false
 
     def _is_first_branch_for_failure(self, choice: Node, status: Hashable) -> bool | None:
@@ -202,11 +206,9 @@ class Statements(Declarations):
         first, second = text_of(then), text_of(otherwise)
         if _ends_abruptly(then) and not call_names.EXECUTES.search(first):
             return True
-        made = {
-            keys.root_name(key)
-            for key, cases in self.paths.resources.items()
-            if any((status, True) in facts for facts in cases.values())
-        }
+        if "=" in first and not call_names.ANY_OF_CUDA.search(first + second):
+            return None  # it sets a flag, which may mean either
+        made = set(map(keys.root_name, self._made_with(status)))
         in_first, in_second = (not made.isdisjoint(NAME.findall(each)) for each in (first, second))
         if in_first != in_second:
             return in_second

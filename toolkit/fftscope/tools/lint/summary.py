@@ -19,7 +19,7 @@ _NEVER_CHECKED = (
     "what other files do with a handle or a buffer",
     "the values, and the order of work on streams",
 )
-_UNTYPED = "the buffers of plans in half precision, or whose type is not a constant"
+_UNTYPED = "the buffers of plans in half precision, or whose type is not known here"
 _KEPT_WHOLE, _CONTEXT = 200, 8  # lines
 _LONGEST_LINE = 300
 
