@@ -99,6 +99,15 @@ def test_every_path_releases(gpu):
         Plan(100_000_007, on=gpu)
 
 
+def test_a_budget_kept_by_accounting_says_what_was_too_much(device):
+    message = r"would go over the budget\. Its tables need about .* \(modelled\)"
+    with (
+        local_scope(device, 256 * MIB, "account") as gpu,
+        pytest.raises(DeviceError, match=message),
+    ):
+        Plan(100_000_007, on=gpu)
+
+
 def test_plans_share_a_work_area_that_grows(gpu):
     with (
         WorkArea(on=gpu) as area,

@@ -57,6 +57,7 @@ CUDA_INVALID_HANDLE = "cudaErrorInvalidResourceHandle"
 CUDA_NOT_READY = "cudaErrorNotReady"
 
 # cuFFT answers either of its two when memory runs out, though INTERNAL_ERROR has other causes.
+REFUSED = "refused by fftscope"  # by a budget that accounting enforces; no call was made
 MEMORY_STATUSES = frozenset({ALLOC_FAILED, INTERNAL_ERROR, CUDA_OUT_OF_MEMORY})
 # What the planner means by these for a valid transform, whatever is free.
 REFUSALS = {

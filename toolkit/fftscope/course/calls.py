@@ -18,7 +18,7 @@ from fftscope.core.events import (
     StreamEvent,
 )
 from fftscope.core.provenance import DeviceInfo
-from fftscope.core.status import CUDA_CODES, CUFFT_STATUSES, SUCCESS, succeeded
+from fftscope.core.status import CUDA_CODES, CUFFT_STATUSES, REFUSED, SUCCESS, succeeded
 from fftscope.core.transform import FORWARD, INVERSE, Transform, with_padding_stated
 from fftscope.course.arguments import (
     INT_BITS,
@@ -32,7 +32,6 @@ from fftscope.devices.owned import parse_dtype
 
 Samples = NDArray[np.complex64]
 
-REFUSED = "refused by fftscope"
 _MOST_EVENTS = 2_000_000
 _MOST_DOWNLOAD_BYTES = 2**30
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fftscope.core.amounts import format_bytes, parse_shape
 from fftscope.core.errors import DeviceError, InputError, UnavailableError
-from fftscope.core.status import succeeded
+from fftscope.core.status import REFUSED, succeeded
 from fftscope.devices.cuda_stack import load_cuda
 from fftscope.devices.cufft import open_card
 from fftscope.devices.listeners import OwnerListener, ResourceRole, owner_listeners
@@ -47,7 +47,8 @@ def parse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 
 def require(answer: str | None, doing: str, advice: str = "") -> None:
     if not succeeded(answer):
-        raise DeviceError(f"{doing} failed with {answer}. {advice}".strip(), str(answer))
+        outcome = "would go over the budget" if answer == REFUSED else f"failed with {answer}"
+        raise DeviceError(f"{doing} {outcome}. {advice}".strip(), str(answer))
 
 
 class Owner:

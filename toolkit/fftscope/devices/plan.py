@@ -7,7 +7,7 @@ from typing import Any
 from fftscope.core.amounts import format_bytes
 from fftscope.core.errors import InputError
 from fftscope.core.layout import REAL_BYTES
-from fftscope.core.status import MEMORY_STATUSES
+from fftscope.core.status import MEMORY_STATUSES, REFUSED
 from fftscope.core.transform import FORWARD, INVERSE, TransformLike, as_planned, as_transform
 from fftscope.devices.operands import PlanSide
 from fftscope.devices.owned import Buffer, Owner, WorkArea, require
@@ -56,7 +56,7 @@ class Plan(Owner):
         own = partial(self._own, self._calls.destroy)
         made = new_plan(self._calls, as_planned(self.transform), False, own)
         self._handle, self.work_bytes, advice = made.handle, made.work_bytes, ""
-        if made.status in MEMORY_STATUSES:
+        if made.status in (*MEMORY_STATUSES, REFUSED):
             tables = format_bytes(model.footprint(self.transform).planning_bytes)
             advice = f"Its tables need about {tables} (modelled). {self._pool_advice}"
         require(made.status, f"Planning {self.transform}", advice)

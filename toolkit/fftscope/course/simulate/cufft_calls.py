@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fftscope.core import status
 from fftscope.core.layout import MAX_RANK, Layout
 from fftscope.core.plan_call import c_types
+from fftscope.core.status import REFUSED
 from fftscope.core.transform import (
     FORWARD,
     INVERSE,
@@ -16,7 +17,6 @@ from fftscope.core.transform import (
     xt_meaning,
 )
 from fftscope.course.arguments import INT_BITS, read_plan, read_plan_many
-from fftscope.course.calls import REFUSED
 from fftscope.course.simulate.c_calls import c_function
 from fftscope.course.simulate.memory import is_device_address
 from fftscope.course.simulate.session import Session, UnsupportedError

@@ -12,7 +12,7 @@ from fftscope.core.amounts import format_bytes
 from fftscope.core.callsite import UNKNOWN_SITE
 from fftscope.core.errors import InputError, WorkerLostError
 from fftscope.core.events import DEFAULT_STREAM
-from fftscope.course.calls import REFUSED, Status
+from fftscope.course.calls import Status
 from fftscope.course.simulate.c_calls import FUNCTIONS, CFunction
 from fftscope.course.simulate.memory import Memory, is_device_address
 from fftscope.course.simulate.process import (
@@ -142,7 +142,7 @@ class Session:
         if not isinstance(answer, str):
             return answer
         is_of_runtime = function.returns == "cudaError_t"
-        if answer == REFUSED:  # by a budget that accounting enforces
+        if answer == status.REFUSED:
             answer = status.CUDA_OUT_OF_MEMORY if is_of_runtime else status.ALLOC_FAILED
         if is_of_runtime:
             self.thread.has_context = True
