@@ -349,3 +349,9 @@ def test_no_description_takes_long(piece):
     started = time.process_time()
     assert explain("my fft is wrong " + piece * (8000 // len(piece))).causes
     assert time.process_time() - started < 3
+
+
+def test_a_transform_that_is_only_slow_is_sent_to_fit():
+    result = explain("my FFT is very slow for size 7001")
+    assert result.causes == ()
+    assert "fftscope fit SIZE" in " ".join(str(result).split())

@@ -134,7 +134,10 @@ def _is_size_of_interest(result: ExplainResult) -> bool:
 def _verdict(result: ExplainResult) -> str:
     if not result.causes:
         if result.question:
-            return "So nothing was checked. Say what goes wrong, or give the log."
+            return (
+                "So nothing was checked. Say what goes wrong, or give the log. If a transform is "
+                "only slow, fftscope fit SIZE gives its time and faster sizes."
+            )
         if result.ruled_out:
             return "What is known rules out every cause that fftscope has for it."
         if result.errors or result.probe:
