@@ -20,7 +20,6 @@ from fftscope.devices.recorder import Recorder, recording
 from fftscope.devices.spill import spill_notes
 from fftscope.findings.finding import FailedCalls, Finding, uncovered
 from fftscope.findings.ledger import Ledger
-from fftscope.findings.resources import CallSiteStats
 from fftscope.findings.scope_names import in_scope_names
 from fftscope.jobs.choice import DeviceChoice, choose_device
 from fftscope.jobs.job import Job
@@ -67,12 +66,8 @@ class Scope(StreamCalls):
 
     def _report(self, is_cut_short: bool = False, at_exit: bool = False) -> ScopeResult:
         """If it was cut short, only what piled up is a leak. At exit, the rest is a warning."""
-
-        def is_excused(stats: CallSiteStats) -> bool:
-            return is_cut_short and not stats.abandons
-
         events, ledger = _steps(self._events), ledger_of(self)
-        findings = ledger.findings(ledger.judge(is_excused, at_exit=at_exit))
+        findings = ledger.findings(ledger.judge(at_exit=at_exit, is_cut_short=is_cut_short))
         findings = tuple(map(self._worded, findings))
         spilled = max((event.spilled_bytes for event in events), default=0)
         return ScopeResult(

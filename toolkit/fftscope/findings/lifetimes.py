@@ -160,11 +160,22 @@ class Lifetimes:
         self._shortages[name, where].calls[call] += times
 
     def judge(
-        self, excused: Excuse = lambda stats: False, *, at_exit: bool = False
+        self,
+        excused: Excuse = lambda stats: False,
+        *,
+        at_exit: bool = False,
+        is_cut_short: bool = False,
     ) -> list[FindingBuilder]:
-        """The leaks, growing caches and wasted planning. An `excused` line leaks only in a pile."""
+        """The leaks, growing caches and wasted planning. An `excused` line leaks only in a pile.
+
+        A run that `is_cut_short` never reached its clean-up, which excuses what it still used.
+        """
+
+        def is_excused(stats: CallSiteStats) -> bool:
+            return excused(stats) or (is_cut_short and not stats.abandons)
+
         ending = FinalState(
-            self.growth, self.last_use, self.last_execution, self.room_bytes, excused, at_exit
+            self.growth, self.last_use, self.last_execution, self.room_bytes, is_excused, at_exit
         )
         return list(judge_sites(self._lines.values(), ending))
 

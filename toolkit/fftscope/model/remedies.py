@@ -20,6 +20,7 @@ from fftscope.model.pages import PAGE_BYTES, round_up, usable_bytes
 from fftscope.model.remedy import Remedy, RemedyContext, Subject, untimed
 from fftscope.model.splits import slabs, split_batch
 
+RESIZING_CAVEAT = "A new size moves the frequency bins, so it is wrong for circular correlation."
 _LOWER_PRECISION = {"double": ("single", 7), "single": ("half", 3)}  # and its decimal digits
 _LEAST_FOR_MORE_CARDS = 256 * MIB  # no card is short of less: free some memory instead
 
@@ -137,8 +138,7 @@ def smooth_size(context: RemedyContext[Subject]) -> Iterator[Remedy]:
 
     def offer(verb: str, changed: Subject) -> Iterator[Remedy]:
         advice = f"{verb} to the smooth size {format_shape(changed.shape)}."
-        caveat = "The frequency bins move, so this is wrong for circular correlation."
-        return context.offer("smooth_size", advice, changed, caveat, changes_result=True)
+        return context.offer("smooth_size", advice, changed, RESIZING_CAVEAT, changes_result=True)
 
     larger = padded_neighbours(context)
     if larger and larger[0].footprint.fits(context.budget):

@@ -7,6 +7,7 @@ import ipywidgets as widgets
 
 from fftscope.core.reading_notes import readings_apart
 from fftscope.core.transform import Transform
+from fftscope.model.remedies import RESIZING_CAVEAT
 from fftscope.model.remedy import Remedy
 from fftscope.panels.flag_words import refusal, with_panel_notes
 from fftscope.panels.widgets import show, styled
@@ -77,7 +78,7 @@ class FitWidget:
             sizes = [
                 (fit.faster_lines(result, each), each.transform) for each in result.faster or ()
             ]
-            notes = [fit.PADDING_CAVEAT, *result.notes] if sizes else result.notes
+            notes = [RESIZING_CAVEAT, *result.notes] if sizes else result.notes
             self.speed.set(fit.time_reason(result), notes, sizes)
 
 

@@ -117,7 +117,8 @@ class TracedProcess:
         return self._sites.get(stack, _UNKNOWN).site
 
     def findings(self) -> tuple[Finding, ...]:
-        return self.ledger.findings(self.ledger.judge(self._is_excused, at_exit=True))
+        judged = self.ledger.judge(self._is_excused, at_exit=True, is_cut_short=self.is_cut_short)
+        return self.ledger.findings(judged)
 
     def unchecked(self) -> Iterator[str]:
         """Beyond what no trace checks."""
@@ -137,11 +138,9 @@ class TracedProcess:
     def _is_excused(self, stats: CallSiteStats) -> bool:
         if (stats.makes_plans, stats.site.where) in self._held_on_purpose:
             return True
-        if not stats.makes_plans and (
+        return not stats.makes_plans and (
             self._was_reset or self.store.is_python or stats.live <= self._held_by_globals
-        ):
-            return True
-        return self.is_cut_short and not stats.abandons
+        )
 
     def _read_all(self) -> None:
         # A loop makes the same calls again, so their events are kept until something changes.

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from fftscope.core.amounts import format_bytes, format_shape
 from fftscope.findings.catalogue import cause_of
 from fftscope.findings.finding import Finding
+from fftscope.model.remedies import RESIZING_CAVEAT
 from fftscope.tools.watch.log import FRAMEWORK_IDS, WatchLog
 from fftscope.tools.watch.result import FRAMEWORK_NAMES, MemoryRelease
 from fftscope.tools.watch.work_areas import RefusedWorkArea
-
-_CAVEAT = "Padding moves the frequency bins, so it is wrong for circular correlation."
 
 
 def for_growing_cache(log: WatchLog, findings: Sequence[Finding]) -> Iterator[MemoryRelease]:
@@ -23,7 +22,7 @@ def for_growing_cache(log: WatchLog, findings: Sequence[Finding]) -> Iterator[Me
         }:
             advice = (
                 f"Pad the signals that reach {finding.where}, or pass these sizes as n or s. "
-                f"A few plans then serve them all, which saves the planning too. {_CAVEAT}"
+                f"A few plans then serve them all, which saves the planning too. {RESIZING_CAVEAT}"
             )
             yield MemoryRelease("padding", advice, _code(finding.framework, sizes), None, None)
 
@@ -37,7 +36,7 @@ def for_work_area(refused: RefusedWorkArea | None) -> Iterator[MemoryRelease]:
         needs = f"a work area of {format_bytes(work_bytes)}" if work_bytes else "no work area"
         advice = (
             f"Pad the signal to {format_shape(after)} before its forward transform. That size "
-            f"needs {needs} (modelled). {_CAVEAT}"
+            f"needs {needs} (modelled). {RESIZING_CAVEAT}"
         )
         sizes = {
             axis: (after[axis],) for axis in range(-len(after), 0) if after[axis] > before[axis]

@@ -15,6 +15,7 @@ from fftscope.core.primes import format_factors, largest_prime_factor
 from fftscope.core.provenance import MEASURED, MODELLED, time_source
 from fftscope.core.reading_notes import readings_apart
 from fftscope.core.status import succeeded
+from fftscope.model.remedies import RESIZING_CAVEAT
 from fftscope.model.remedy import Remedy
 from fftscope.tools.fit.result import FitResult
 from fftscope.tools.fit.speed import FasterSize
@@ -34,7 +35,6 @@ from fftscope.views.kinds import ResultView
 from fftscope.views.parts import bullets, exact_bytes, layout_blocks, origin, summary_box
 
 PLANS_HINT = "Each further plan has a work area too, unless they share one. --plans N counts them."
-PADDING_CAVEAT = "Padding moves the frequency bins, so it is wrong for circular correlation."
 _BUFFERS = "AB"
 
 
@@ -130,7 +130,7 @@ def _speed(result: FitResult) -> Iterator[Block]:
         or result.time_inferred
     ):
         yield Notes(["These times are an H100's. --card gives another's."])
-    yield Notes([PADDING_CAVEAT] if result.faster else [])
+    yield Notes([RESIZING_CAVEAT] if result.faster else [])
 
 
 def time_reason(result: FitResult) -> str:
