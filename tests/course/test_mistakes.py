@@ -156,6 +156,27 @@ def test_equal_rows_are_bit_identical(gpu, data, batch):
     assert (rows == rows[0]).all()
 
 
+@pytest.mark.parametrize("backend", ["emulated"])
+@pytest.mark.parametrize("shape", [(400,), (1000,), (3, 1024), (1024, 3)])
+@pytest.mark.parametrize("pairs", [3, 9])
+def test_the_last_emulated_rows_equal_their_twins(gpu, data, shape, pairs):
+    pair = np.random.default_rng(0).normal(size=(2, *shape, 2)).astype(np.float32).ravel()
+    gpu.upload(data, np.tile(pair, pairs))
+    gpu.exec_c2c(gpu.plan(shape, "C2C", 2 * pairs)[1], data, data, gpu.FORWARD)
+    outputs = gpu.download(data, pair.size * pairs, np.uint32)[1].reshape(pairs, -1)
+    assert (outputs == outputs[0]).all()
+    assert not np.array_equal(outputs[0], pair.view(np.uint32))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("backend", ["emulated"])
+@pytest.mark.parametrize("value", [np.inf, 3e38])
+def test_an_emulated_overflow_is_silent(gpu, data, value):
+    gpu.upload(data, np.full(2 * 64, value, np.complex64))
+    gpu.exec_c2c(gpu.plan(64, "C2C", 2)[1], data, data, gpu.FORWARD)
+    assert not np.isfinite(gpu.download(data, 1)[1]).any()
+
+
 def test_a_handle_whose_planning_failed_is_never_executed(gpu, data):
     _, handle = gpu.create()
     gpu.make_plan(handle, unchecked_transform((1000,), precision="half"))

@@ -1,4 +1,4 @@
-"""A device for machines with no GPU: SciPy's FFTs, the model's memory and cuFFT's statuses."""
+"""A device for machines with no GPU: the host's FFTs, the model's memory and cuFFT's statuses."""
 
 import math
 from collections.abc import Callable
@@ -252,18 +252,22 @@ class EmulatedDevice:
         source_shape, target_shape = unchecked(transform, inplace=source == target).buffer_shapes
         values = read(arrange(self._span(source, source_shape), source_shape))
         axes = tuple(range(1, len(transform.shape) + 1))
-        # cuFFT scales neither direction; norm="forward" is SciPy's unscaled inverse.
-        if transform.kind == "r2c":
-            result = scipy.fft.rfftn(values, axes=axes)
-        elif transform.kind == "c2r":
-            if axes[:-1]:
-                values = scipy.fft.ifftn(values, axes=axes[:-1], norm="forward")
-                self._store(source, source_shape, values)  # cuFFT works in its input too
-            result = scipy.fft.irfft(values, n=transform.shape[-1], norm="forward")
-        elif direction == FORWARD:
-            result = scipy.fft.fftn(values, axes=axes)
-        else:
-            result = scipy.fft.ifftn(values, axes=axes, norm="forward")
+        # Equal rows must give equal bits, as in cuFFT. SciPy is faster, but from 1.18 it rounds
+        # the last rows of a batch differently.
+        fft = scipy.fft if transform.batch == 1 else np.fft
+        # cuFFT scales neither direction; norm="forward" is the unscaled inverse.
+        with np.errstate(all="ignore"):  # nor does it warn of NaNs or overflow
+            if transform.kind == "r2c":
+                result = fft.rfftn(values, axes=axes)
+            elif transform.kind == "c2r":
+                if axes[:-1]:
+                    values = fft.ifftn(values, axes=axes[:-1], norm="forward")
+                    self._store(source, source_shape, values)  # cuFFT works in its input too
+                result = fft.irfft(values, n=transform.shape[-1], norm="forward")
+            elif direction == FORWARD:
+                result = fft.fftn(values, axes=axes)
+            else:
+                result = fft.ifftn(values, axes=axes, norm="forward")
         self._store(target, target_shape, result)
 
     def _span(self, pointer: int, buffer_shape: BufferShape) -> NDArray[np.uint8]:
