@@ -39,9 +39,15 @@ def checks(result):
     return {check.name: check.ok for check in result.probe.checks}
 
 
-def test_a_healthy_card_runs_both_transforms():
-    result = fftscope.explain(LOG, probe=True, transform="7001x7001")
-    assert (result.probe.state, result.source, result.fit.source) == ("healthy", *["measured"] * 2)
+# The probe runs cuFFT alone, so a need that counts PyTorch's copies must not pass for measured.
+@pytest.mark.parametrize(
+    ("log", "via", "source"),
+    [("CUFFT_INTERNAL_ERROR", "cufft", "measured"), (LOG, "torch", "modelled")],
+)
+def test_a_healthy_card_runs_both_transforms(log, via, source):
+    result = fftscope.explain(log, probe=True, transform="7001x7001")
+    assert (result.probe.state, result.source) == ("healthy", "measured")
+    assert (result.fit.via, result.fit.source) == (via, source)
     assert all(checks(result)[name] for name in ("memory", "tiny transform", "your transform"))
     assert result.causes[0].id not in ("other_process", "no_device", "too_big")
     assert not result.decided
