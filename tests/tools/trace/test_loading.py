@@ -18,6 +18,14 @@ int transform(int length) {
   return cufftMakePlan1d(plan, length, CUFFT_C2C, 1, &bytes);
 }
 """
+ALLOCATOR = """
+#include <cufft.h>
+void *allocate(void) {
+  void *data;
+  cudaMalloc(&data, 1 << 20);
+  return data;
+}
+"""
 SHIM = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -111,6 +119,30 @@ def test_a_package_outside_site_packages_is_not_the_users_code(builder, python):
         import nvmath; nvmath.fft()
     """)
     assert found(result) == [("leaked_plan", "jöb.py:3", 1)]
+
+
+@pytest.mark.parametrize(
+    ("module", "kinds"),
+    [
+        ("site-packages/cuda/bindings/cyruntime.so", []),
+        ("target/cuda/bindings/cyruntime.so", []),
+        ("mine/libmine.so", ["leaked_buffer"]),
+    ],
+)
+def test_a_pool_may_grow_through_the_bindings_wherever_they_lie(builder, python, module, kinds):
+    (builder.folder / module).parent.mkdir(parents=True, exist_ok=True)
+    source, links = builder.source("allocator.c", ALLOCATOR), f"-Wl,-rpath,{builder.folder}"
+    builder.library(module, source, builder.runtime, links, "-ldl")
+    result = python(f"""
+        cufft, plan, allocate = CDLL("./libcufft.so.12"), c_int(), CDLL("./{module}").allocate
+        allocate.restype = c_void_p
+        for _ in range(50):
+            data = c_void_p(allocate())
+            if not plan: cufft.cufftPlan1d(byref(plan), 64, 0x29, 1)
+            assert cufft.cufftExecC2C(plan, data, data, -1) == 0
+        cufft.cufftDestroy(plan)
+    """)
+    assert [finding.kind for finding in result.findings] == kinds
 
 
 @pytest.mark.parametrize(

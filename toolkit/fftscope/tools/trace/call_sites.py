@@ -29,8 +29,10 @@ _FRAMEWORK_MODULES = {
 }
 _PACKAGE_ROOT = re.compile(rf"(.*/)(?:{'|'.join(FFT_PACKAGES)})/")
 _INSTALL_ROOT = re.compile(rf".*(?:{INSTALLED_PATH})")
+# Frameworks call through NVIDIA's bindings, which a link or `pip --target` may put anywhere.
+_PACKAGE_MODULE = re.compile(rf"{INSTALLED_PATH}|/(nvmath|cuda)/bindings/")
 _RUNTIME_MODULE = re.compile(
-    rf"{INSTALLED_PATH}|/nvmath/bindings/"
+    rf"{_PACKAGE_MODULE.pattern}"
     r"|/(lib(c|ffi|pthread|stdc\+\+|gomp|cufftw|python3)|ld|python3?)([-.][^/]*)?$"
 )
 _SYSTEM_HEADER = re.compile(r"^/usr/(local/cuda[^/]*/|include/|lib/gcc/)|/include/c\+\+/")
@@ -123,7 +125,7 @@ class StackNamer:
         return bool(is_linked_in or _CUDA_MODULE.search(frame.path))
 
     def _allocator(self, native: Sequence[StackFrame]) -> Allocator:
-        if not native or _framework(native[0]) or _INSTALL_ROOT.match(native[0].path):
+        if not native or _framework(native[0]) or _PACKAGE_MODULE.search(native[0].path):
             return "pool"
         module = native[0].path
         has_lines = any(self._has_lines(frame) for frame in native if frame.path == module)
