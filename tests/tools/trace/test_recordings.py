@@ -55,3 +55,16 @@ def test_a_frameworks_cache_gets_that_frameworks_fix(judged, name):
     (finding,), framework = judged(name)[0].findings, name.partition("_")[0]
     assert (finding.framework, finding.cause) == (framework, "plan_cache")
     assert finding.fix == catalogue()["plan_cache"].fix_for(framework, "framework_cache")
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("cupy_hoard", "drop every reference"),
+        ("cupy_14.3_hoard", "drop every reference"),
+        ("mistakes-leak", "Call cufftDestroy"),
+    ],
+)
+def test_a_leaked_plans_fix_suits_who_destroys_it(judged, name, advice):
+    (leak,) = [each for each in judged(name)[0].findings if each.kind == "leaked_plan"]
+    assert advice in leak.fix

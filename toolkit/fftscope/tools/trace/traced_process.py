@@ -79,6 +79,7 @@ class TracedProcess:
         self.cache_bytes = self._cached_now = 0  # the most that frameworks' caches held, and now
         self._handles: dict[int, _TracedPlan] = {}
         self._held_on_purpose: set[tuple[bool, str]] = set()  # whether it makes plans, and a line
+        self._owned_lines: set[str] = set()  # where a Python object is made to own a plan
         self._held_by_globals: set[LiveResource | None] = set()
         self._sees_driver = self._was_reset = False
         self._has_indirect = self._has_captured = False
@@ -118,6 +119,9 @@ class TracedProcess:
 
     def findings(self) -> tuple[Finding, ...]:
         judged = self.ledger.judge(self._is_excused, at_exit=True, is_cut_short=self.is_cut_short)
+        for tally in judged:
+            if tally.kind == "leaked_plan" and tally.site.where in self._owned_lines:
+                tally.situation = "leaked_plan_python"  # its user has no handle to destroy
         return self.ledger.findings(judged)
 
     def unchecked(self) -> Iterator[str]:
@@ -305,6 +309,7 @@ class TracedProcess:
             plan.cache_bytes, self._cached_now = taken, self._cached_now + taken
             self.cache_bytes = max(self.cache_bytes, self._cached_now)
         if traced.is_owned:
+            self._owned_lines.add(site.where)
             self._held_on_purpose.add((True, site.where))
         self._add(event)
 
