@@ -68,3 +68,13 @@ def test_a_frameworks_cache_gets_that_frameworks_fix(judged, name):
 def test_a_leaked_plans_fix_suits_who_destroys_it(judged, name, advice):
     (leak,) = [each for each in judged(name)[0].findings if each.kind == "leaked_plan"]
     assert advice in leak.fix
+
+
+@pytest.mark.parametrize("name", ["cupy_hoard", "cupy_14.3_hoard"])
+def test_a_hoards_rate_and_forecast_agree_with_what_it_holds(judged, name):
+    """Another process freed 12 MiB during the second, which hides half of its growth."""
+    result = judged(name)[0]
+    hoard = result.findings[-1]
+    assert hoard.bytes_per_call == pytest.approx(hoard.bytes / 50, abs=1)
+    free_bytes = result.provenance.device.free_bytes
+    assert hoard.forecast_call * hoard.bytes_per_call == pytest.approx(free_bytes, rel=0.05)

@@ -142,7 +142,11 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
             tally.nbytes = _plans_share(stats, holding, grown)
             tally.bytes_per_call = round(tally.nbytes / calls)
         if room_bytes is not None and has_rate and still_called:
-            calls_left = (room_bytes + _OPEN_PAGES_BYTES) / per_call * calls / stats.made
+            loop_bytes = per_call * stats.made / calls
+            # Another process may hide growth. A work area is on the card; a buffer may be managed.
+            if stats.makes_plans:
+                loop_bytes = max(loop_bytes, tally.nbytes / calls)
+            calls_left = (room_bytes + _OPEN_PAGES_BYTES) / loop_bytes
             tally.forecast_call = calls + 1 + int(calls_left)
     amount = format_bytes(tally.nbytes) if tally.nbytes else "part of a shared page"
     subject = (

@@ -152,13 +152,14 @@ class Ledger(Lifetimes):
         if not event.ok:
             self._fail_to_plan(event)
             return
-        if created := self._unplanned.pop(self._open(event), None):
-            created.held.release()
+        created = self._unplanned.pop(self._open(event), None)
         site, work_bytes = event.site, event.work_bytes
         facts = facts_of(event.transform) if event.transform else None
         key = PlanKey(facts.transform, event.auto_allocation, work_bytes) if facts else None
         nbytes = max(0, taken) if event.held_bytes is None else event.held_bytes
-        held = self._newest_plan = self.hold_plan(site, nbytes, key)
+        held = self._newest_plan = self.hold_plan(
+            site, nbytes, key, created.held if created else None
+        )
         held.spend(event.seconds)
         held.note_thread(event.thread)
         plan = self.plans[event.handle] = LivePlan(held, site, facts, work_bytes=work_bytes)

@@ -95,9 +95,14 @@ class Lifetimes:
         stats = self._stats(site, False) if is_judged else CallSiteStats(site, False, self.position)
         return stats.hold(self.position, nbytes, site.caller)
 
-    def hold_plan(self, site: CallSite, nbytes: int, plan: PlanKey | None) -> LiveResource:
+    def hold_plan(
+        self, site: CallSite, nbytes: int, plan: PlanKey | None, handle: LiveResource | None = None
+    ) -> LiveResource:
+        """The plan takes the place of the bare `handle`, if it was made in one."""
+        if handle:
+            handle.release()
         stats = self._stats(site, makes_plans=True)
-        held = stats.hold(self.position, nbytes, site.caller, plan)
+        held = stats.hold(self.position, nbytes, site.caller, plan, handle)
         if isinstance(stats, FrameworkCache):
             stats.credit(held, site)
         return held

@@ -93,8 +93,14 @@ class CallSiteStats:
     _dropped_older: bool = False
 
     def hold(
-        self, position: int, nbytes: int, caller: str | None, plan: PlanKey | None = None
+        self,
+        position: int,
+        nbytes: int,
+        caller: str | None,
+        plan: PlanKey | None = None,
+        handle: LiveResource | None = None,
     ) -> LiveResource:
+        """`handle` is the bare one, now released, that this plan was made in."""
         size = self.sizes.get(plan) if plan else None
         if plan and size is None and len(self.sizes) < _MOST_SIZES_COUNTED:
             size = self.sizes[plan] = LikePlans()
@@ -103,23 +109,34 @@ class CallSiteStats:
             size.most_live = max(size.most_live, size.live)
             size.callers[caller] += 1
         held = LiveResource(self, position, nbytes, plan, caller, size)
-        self.made += 1
         self.callers[caller] += 1
-        self.before_last, self.last = self.last, position
         self.live.add(held)
         self.live_bytes += nbytes
+        if handle and handle.stats is self:
+            self._count_as_one(handle)
+        else:
+            self.made += 1
+            self.before_last, self.last = self.last, position
         self.evicts |= self._dropped_older
         if len(self.live) > self.most_live:
             self.most_live, self.most_live_at = len(self.live), position
             self.most_bytes = self.live_bytes
         return held
 
+    def _count_as_one(self, handle: LiveResource) -> None:
+        """A line that creates a handle and plans in it, as a wrapper does, was reached once."""
+        self.callers[handle.caller] -= 1
+        if not self.callers[handle.caller]:
+            del self.callers[handle.caller]
+        if self.most_live_at == handle.position:
+            self.most_bytes = self.live_bytes
+
     def use(self, held: LiveResource, position: int, times: int) -> None:
         self.revisits |= 0 < held.first_use < self.last
         held.first_use, held.uses = held.first_use or position, held.uses + times
 
     def release(self, held: LiveResource) -> None:
-        self._dropped_older |= held.position < self.last
+        self._dropped_older |= held.position < self.last and not held.is_bare
         self.live.discard(held)
         self.live_bytes -= held.nbytes
         if held.size:
