@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fftscope import Buffer, Plan, WorkArea
 from fftscope.core.amounts import GIB, MIB
 from fftscope.core.callsite import CallSite
-from fftscope.core.events import MakePlan
+from fftscope.core.events import Allocate, MakePlan
 from fftscope.core.transform import Transform
 from fftscope.course.replay.leak_story import forecast_after
 from fftscope.findings.ledger import Ledger
@@ -156,6 +156,16 @@ def test_a_leak_on_one_path_of_a_loop():
     (finding,) = gpu.report().findings
     assert (finding.count, finding.bytes) == (100, 200 * MIB)
     assert finding.forecast_call == pytest.approx(3 * 4096, rel=0.02)
+
+
+def test_a_managed_buffer_is_forecast_by_the_part_that_reaches_the_card():
+    ledger = Ledger(capacity_bytes=GIB)
+    for call in range(1, 51):
+        reading = {"used_bytes": call * 2 * MIB, "free_bytes": GIB - call * 2 * MIB}
+        ledger.add(Allocate(status="cudaSuccess", pointer=call * GIB, nbytes=64 * MIB, **reading))
+    (finding,) = ledger.findings()
+    assert finding.bytes_per_call == 64 * MIB
+    assert finding.forecast_call == pytest.approx(512, rel=0.01)
 
 
 def test_a_thousand_repeats_are_one_finding():

@@ -125,8 +125,8 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
     tally.callers = Counter(held.caller for held in sorted(leaked, key=lambda held: held.position))
     calls = sum(stats.callers[caller] for caller in tally.callers)  # others may share a wrapper
     cadence = (stats.last - stats.first) / max(1, stats.made - 1)
-    per_call = growth.bytes_per_event(stats.before_last) * cadence
-    has_rate = per_call * stats.made >= _LEAST_FOR_RATE
+    loop_bytes = growth.bytes_per_event(stats.before_last) * cadence * stats.made
+    has_rate = loop_bytes >= _LEAST_FOR_RATE
     still_called = last_use - stats.last <= max(3 * cadence, 0.05 * (stats.last - stats.first))
     is_kept = _is_kept(stats, calls, last_use)
     is_reused = all(held.uses >= _LOOP_FROM for held in leaked)
@@ -138,15 +138,12 @@ def _leak(stats: CallSiteStats, holding: list[CallSiteStats], ending: FinalState
         if not stats.makes_plans:
             tally.bytes_per_call = round(median(h.nbytes for h in leaked) * len(leaked) / calls)
         elif has_rate:
-            grown = min(per_call * stats.made, growth.used_bytes)
-            tally.nbytes = _plans_share(stats, holding, grown)
+            tally.nbytes = _plans_share(stats, holding, min(loop_bytes, growth.used_bytes))
             tally.bytes_per_call = round(tally.nbytes / calls)
-        if room_bytes is not None and has_rate and still_called:
-            loop_bytes = per_call * stats.made / calls
             # Another process may hide growth. A work area is on the card; a buffer may be managed.
-            if stats.makes_plans:
-                loop_bytes = max(loop_bytes, tally.nbytes / calls)
-            calls_left = (room_bytes + _OPEN_PAGES_BYTES) / loop_bytes
+            loop_bytes = max(loop_bytes, tally.nbytes)
+        if room_bytes is not None and has_rate and still_called:
+            calls_left = (room_bytes + _OPEN_PAGES_BYTES) / loop_bytes * calls
             tally.forecast_call = calls + 1 + int(calls_left)
     amount = format_bytes(tally.nbytes) if tally.nbytes else "part of a shared page"
     subject = (

@@ -142,9 +142,9 @@ class TracedProcess:
     def _is_excused(self, stats: CallSiteStats) -> bool:
         if (stats.makes_plans, stats.site.where) in self._held_on_purpose:
             return True
-        return not stats.makes_plans and (
-            self._was_reset or self.store.is_python or stats.live <= self._held_by_globals
-        )
+        if stats.makes_plans:
+            return stats.site.where in self._owned_lines
+        return self._was_reset or self.store.is_python or stats.live <= self._held_by_globals
 
     def _read_all(self) -> None:
         # A loop makes the same calls again, so their events are kept until something changes.
@@ -310,7 +310,6 @@ class TracedProcess:
             self.cache_bytes = max(self.cache_bytes, self._cached_now)
         if traced.is_owned:
             self._owned_lines.add(site.where)
-            self._held_on_purpose.add((True, site.where))
         self._add(event)
 
     def _with_reasons(self, event: MakePlan, call: Call) -> MakePlan:
