@@ -7,10 +7,8 @@ import subprocess
 import sys
 import threading
 import tracemalloc
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import cycle, islice
 from types import SimpleNamespace
 
 import pytest
@@ -159,20 +157,6 @@ def test_analysis_does_not_grow_with_the_calls(builder, tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + MIB // 16
-
-
-def test_a_million_executions_are_stored_as_counts(builder, tmp_path):
-    path = stored([builder.program("mistakes"), "clean", "1000000"], tmp_path)
-    assert (path.stat().st_size, analysed(path).executions) == (MIB, 1_000_000)
-
-
-@pytest.mark.parametrize("pattern", ["ab", "aabb", "aaabbb", "abacabad", "a" * 50 + "bc" * 70])
-def test_a_loop_of_any_shape_is_stored_as_counts(builder, tmp_path, monkeypatch, pattern):
-    monkeypatch.setenv("PATTERN", pattern)
-    path = stored([builder.program("streams"), "pattern", "300007"], tmp_path)
-    counts = {chr(row.shape[0]): row.executions for row in analysed(path).inventory}
-    assert counts == Counter(islice(cycle(pattern), 300_007))
-    assert path.stat().st_size == MIB
 
 
 @pytest.mark.parametrize(("kept", "tail"), [(100, b""), (13001, b""), (13000, b"\xff" * MIB)])

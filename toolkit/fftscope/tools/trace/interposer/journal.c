@@ -13,6 +13,7 @@ static struct {
   uint64_t count, count_at_change, period, matched;
   // By the hashes of a call and the one before, since one turn may have the same call twice.
   uint64_t last_seen[REMEMBERED], last_hash;
+  uint64_t candidate, candidate_matched;
   struct repeat *open;
 } loop;
 
@@ -40,6 +41,17 @@ static int equals_earlier(const struct call *call, uint64_t distance) {
          !memcmp(call, &loop.recent[(loop.count - distance) % LONGEST_PERIOD], sizeof *call);
 }
 
+// `last_seen` suggests a period at once, but may never suggest the right one: its slots collide,
+// and a turn can have every pair twice. So each period is also tried in order, until one holds.
+static void try_candidate(const struct call *call) {
+  if (equals_earlier(call, loop.candidate)) {
+    loop.candidate_matched++;
+  } else {
+    loop.candidate = loop.candidate % LONGEST_PERIOD + 1;
+    loop.candidate_matched = 0;
+  }
+}
+
 static void count_repeat(void) {
   struct repeat *open = loop.open;
   // One count covers a small share of the run, which keeps the timeline in order.
@@ -55,10 +67,12 @@ static void append_call(const struct call *call, uint64_t launch_plus_one) {
   uint64_t *last_seen = &loop.last_seen[(own_hash + 3 * loop.last_hash) % REMEMBERED];
   loop.last_hash = own_hash;
   if (loop.generation != store_generation) forget_loop();
+  try_candidate(call);
   if (equals_earlier(call, loop.period)) {
     loop.matched++;
   } else {
-    loop.period = loop.count - *last_seen;
+    int candidate_holds = loop.candidate_matched >= LONGEST_PERIOD;
+    loop.period = candidate_holds ? loop.candidate : loop.count - *last_seen;
     loop.matched = equals_earlier(call, loop.period);
     loop.open = NULL;
   }
