@@ -307,6 +307,13 @@ MODE(churn) {
   cudaFree(data);
 }
 
+// So many stacks that some hash to one slot.
+#define FIVE_TIMES(step) step step step step step
+#define TWENTY_TIMES(step) FIVE_TIMES(step step step step)
+MODE(many_lines) {
+  for (int n = 0; n < count; n++) { TWENTY_TIMES(TWENTY_TIMES(cufftDestroy(planned());)) }
+}
+
 MODE(waits) {
   for (int n = 0; n < 20; n++) planned();
   puts("ready"), fflush(stdout), pause();

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 import pytest
 
 from fftscope.core.amounts import MIB
+from fftscope.tools.trace import trace_file
 from tests.tools.trace.stores import analysed, stored
 
 LOOPS = ["ab", "aabb", "aaabbb", "abacabad", "a" * 50 + "bc" * 70]
@@ -26,3 +27,11 @@ def test_a_loop_of_any_shape_is_stored_as_counts(builder, tmp_path, monkeypatch,
     counts = {chr(row.shape[0]): row.executions for row in analysed(path).inventory}
     assert counts == Counter(islice(cycle(pattern), 300_007))
     assert path.stat().st_size == MIB
+
+
+def test_each_stack_is_stored_once(builder, tmp_path):
+    path = stored([builder.program("habits"), "many_lines", "3"], tmp_path)
+    store = trace_file.open_trace_file(lambda: path.open("rb"))
+    copies = Counter(record for _, record in store._records(trace_file._STACK_TYPE))
+    assert len(copies) >= 400
+    assert set(copies.values()) == {1}

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FRAMES = 32, TEXT_BYTES = 32768, REMEMBERED = 4096, SAMPLES = 16 };
+enum { MOST_FRAMES = 32, TEXT_BYTES = 32768, REMEMBERED = 4096, PROBES = 32, SAMPLES = 16 };
 
 uint64_t hash(uint64_t value, const void *words, size_t bytes) {
   for (size_t at = 0; at < bytes; at += sizeof value) {
@@ -34,19 +34,30 @@ static size_t describe_frame(char kind, void *address, char *text, size_t room) 
   return bytes < room ? bytes + 1 : 0;
 }
 
-static uint64_t store_frames(char kind, void **frames, int count, int with_python) {
+// Two stacks of one loop that shared a slot would both be stored again on every turn.
+static uint64_t *slot_of_stack(uint64_t id) {
   static uint64_t stored[REMEMBERED];
+  for (int probe = 0; probe < PROBES; probe++) {
+    uint64_t *slot = &stored[(id + probe) % REMEMBERED];
+    uint64_t held = __atomic_load_n(slot, __ATOMIC_RELAXED);
+    if (!held || held == id) return slot;
+  }
+  return &stored[id % REMEMBERED];
+}
+
+static uint64_t store_frames(char kind, void **frames, int count, int with_python) {
   struct { uint64_t id; char text[TEXT_BYTES]; } *stack = malloc(sizeof *stack);
   if (!stack) return 0;
   size_t bytes = with_python ? describe_python_stack(stack->text, TEXT_BYTES / 2) : 0;
   uint64_t id = hash(hash(store_generation, frames, count * sizeof *frames), stack->text, bytes);
-  if (__atomic_load_n(&stored[id % REMEMBERED], __ATOMIC_RELAXED) != id) {
+  uint64_t *slot = slot_of_stack(id);
+  if (__atomic_load_n(slot, __ATOMIC_RELAXED) != id) {
     for (int i = 0; i < count; i++)
       bytes += describe_frame(kind, frames[i], stack->text + bytes, TEXT_BYTES - bytes);
     stack->id = id;
     store_lock();
     store_append(STACK, stack, sizeof id + bytes);
-    __atomic_store_n(&stored[id % REMEMBERED], id, __ATOMIC_RELAXED);
+    __atomic_store_n(slot, id, __ATOMIC_RELAXED);
     store_unlock();
   }
   free(stack);
